@@ -1,0 +1,22 @@
+# What `profcompare check` applies when it is given no --policy.
+version: 1
+added: warn
+removed: warn
+rules:
+  - name: time
+    metric: time.mean
+    max_increase: 10%
+  - name: instructions
+    metric:
+      - instructions.vector
+      - instructions.scalar
+      - instructions.vmem_issued
+      - instructions.smem
+      - instructions.lds
+      - instructions.executed
+    max_increase: 1%
+    if_faster: warn
+  - name: scratch
+    metric: [launch.scratch, instructions.local]
+    max_increase: 0%
+    if_faster: warn

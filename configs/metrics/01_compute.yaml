@@ -1,0 +1,295 @@
+# The arithmetic pipelines. A rate is operations per nanosecond, which is G per second.
+
+ops.valu_f16:
+  about: Half-precision vector operations, counting every lane as active.
+  count: wave_size * (SQ_INSTS_VALU_ADD_F16 + SQ_INSTS_VALU_MUL_F16 + SQ_INSTS_VALU_TRANS_F16 + 2 *
+    SQ_INSTS_VALU_FMA_F16)
+  unit: ops
+  only: [cdna2, cdna3, cdna4]
+
+ops.valu_f32:
+  about: Single-precision vector operations, counting every lane as active.
+  count: wave_size * (SQ_INSTS_VALU_ADD_F32 + SQ_INSTS_VALU_MUL_F32 + SQ_INSTS_VALU_TRANS_F32 + 2 *
+    SQ_INSTS_VALU_FMA_F32)
+  unit: ops
+  only: [cdna2, cdna3, cdna4]
+
+ops.valu_f64:
+  about: Double-precision vector operations, counting every lane as active.
+  count: wave_size * (SQ_INSTS_VALU_ADD_F64 + SQ_INSTS_VALU_MUL_F64 + SQ_INSTS_VALU_TRANS_F64 + 2 *
+    SQ_INSTS_VALU_FMA_F64)
+  unit: ops
+  only: [cdna2, cdna3, cdna4]
+
+ops.valu_int:
+  about: Integer vector operations, address arithmetic included.
+  count: wave_size * (SQ_INSTS_VALU_INT32 + SQ_INSTS_VALU_INT64)
+  unit: ops
+  only: [cdna2, cdna3, cdna4]
+
+ops.mfma_f16:
+  about: Half-precision matrix operations. The hardware counts them in blocks of 512.
+  count: 512 * SQ_INSTS_VALU_MFMA_MOPS_F16
+  unit: ops
+  only: [cdna2, cdna3, cdna4]
+
+ops.mfma_f32:
+  about: Single-precision matrix operations.
+  count: 512 * SQ_INSTS_VALU_MFMA_MOPS_F32
+  unit: ops
+  only: [cdna2, cdna3, cdna4]
+
+ops.mfma_f64:
+  about: Double-precision matrix operations.
+  count: 512 * SQ_INSTS_VALU_MFMA_MOPS_F64
+  unit: ops
+  only: [cdna2, cdna3, cdna4]
+
+ops.float:
+  about: Floating-point operations of every precision, vector and matrix.
+  at: [11.3.0 FLOPs (Total)]
+  count: ops.f16 + ops.bf16 + ops.f32 + ops.f64
+  cdna3: ops.f8 + ops.f16 + ops.bf16 + ops.f32 + ops.f64
+  cdna4: ops.f6f4 + ops.f8 + ops.f16 + ops.bf16 + ops.f32 + ops.f64
+  unit: ops
+  only: [cdna2, cdna3, cdna4]
+
+ops.int:
+  about: Integer operations, vector and matrix.
+  at: [11.3.1 IOPs (Total)]
+  count: ops.valu_int + ops.i8
+  unit: ops
+  only: [cdna2, cdna3, cdna4]
+
+ops.f8:
+  about: 8-bit float operations, which only matrix cores do.
+  at: [11.3.2 F8 OPs]
+  count: 512 * SQ_INSTS_VALU_MFMA_MOPS_F8
+  unit: ops
+  only: [cdna3, cdna4]
+
+ops.f16:
+  about: Half-precision operations, vector and matrix.
+  at: [11.3.3 F16 OPs]
+  count: ops.valu_f16 + ops.mfma_f16
+  unit: ops
+  only: [cdna2, cdna3, cdna4]
+
+ops.bf16:
+  about: bfloat16 operations on the matrix cores.
+  at: [11.3.4 BF16 OPs]
+  count: 512 * SQ_INSTS_VALU_MFMA_MOPS_BF16
+  unit: ops
+  only: [cdna2, cdna3, cdna4]
+
+ops.f32:
+  about: Single-precision operations, vector and matrix.
+  at: [11.3.5 F32 OPs]
+  count: ops.valu_f32 + ops.mfma_f32
+  unit: ops
+  only: [cdna2, cdna3, cdna4]
+
+ops.f64:
+  about: Double-precision operations, vector and matrix.
+  at: [11.3.6 F64 OPs]
+  count: ops.valu_f64 + ops.mfma_f64
+  unit: ops
+  only: [cdna2, cdna3, cdna4]
+
+ops.f6f4:
+  about: 6-bit and 4-bit float operations on the matrix cores.
+  at: [11.3.8 F6F4 OPs]
+  count: 512 * SQ_INSTS_VALU_MFMA_MOPS_F6F4
+  unit: ops
+  only: [cdna4]
+
+ops.i8:
+  about: 8-bit integer operations on the matrix cores.
+  at: [11.3.7 INT8 OPs]
+  count: 512 * SQ_INSTS_VALU_MFMA_MOPS_I8
+  unit: ops
+  only: [cdna2, cdna3, cdna4]
+
+valu.flops:
+  about: Floating-point rate of the vector units.
+  at: [2.1.0 VALU FLOPs, 11.1.0 VALU FLOPs]
+  formula: (ops.valu_f16 + ops.valu_f32 + ops.valu_f64) / duration
+  unit: GFLOP/s
+  peak: 128 * cu_ghz
+  only: [cdna2, cdna3, cdna4]
+
+valu.iops:
+  about: Integer rate of the vector units.
+  at: [2.1.1 VALU IOPs, 11.1.1 VALU IOPs]
+  formula: ops.valu_int / duration
+  unit: GIOP/s
+  peak: 128 * cu_ghz
+  only: [cdna2, cdna3, cdna4]
+
+mfma.flops_f8:
+  about: 8-bit float rate of the matrix cores.
+  at: [2.1.2 MFMA FLOPs (F8), 11.1.2 MFMA FLOPs (F8)]
+  formula: ops.f8 / duration
+  unit: GFLOP/s
+  peak: mfma_f8_rate * cu_ghz
+  only: [cdna3, cdna4]
+
+mfma.flops_bf16:
+  about: bfloat16 rate of the matrix cores.
+  at: [2.1.3 MFMA FLOPs (BF16), 11.1.3 MFMA FLOPs (BF16)]
+  formula: ops.bf16 / duration
+  unit: GFLOP/s
+  peak: mfma_bf16_rate * cu_ghz
+  only: [cdna2, cdna3, cdna4]
+
+mfma.flops_f16:
+  about: Half-precision rate of the matrix cores.
+  at: [2.1.4 MFMA FLOPs (F16), 11.1.4 MFMA FLOPs (F16)]
+  formula: ops.mfma_f16 / duration
+  unit: GFLOP/s
+  peak: mfma_f16_rate * cu_ghz
+  only: [cdna2, cdna3, cdna4]
+
+mfma.flops_f32:
+  about: Single-precision rate of the matrix cores.
+  at: [2.1.5 MFMA FLOPs (F32), 11.1.5 MFMA FLOPs (F32)]
+  formula: ops.mfma_f32 / duration
+  unit: GFLOP/s
+  peak: mfma_f32_rate * cu_ghz
+  only: [cdna2, cdna3, cdna4]
+
+mfma.flops_f64:
+  about: Double-precision rate of the matrix cores.
+  at: [2.1.6 MFMA FLOPs (F64), 11.1.6 MFMA FLOPs (F64)]
+  formula: ops.mfma_f64 / duration
+  unit: GFLOP/s
+  peak: mfma_f64_rate * cu_ghz
+  only: [cdna2, cdna3, cdna4]
+
+mfma.flops_f6f4:
+  about: 6-bit and 4-bit float rate of the matrix cores.
+  at: [2.1.32 MFMA FLOPs (F6F4), 11.1.8 MFMA FLOPs (F6F4)]
+  formula: ops.f6f4 / duration
+  unit: GFLOP/s
+  peak: mfma_f6f4_rate * cu_ghz
+  only: [cdna4]
+
+mfma.iops_i8:
+  about: 8-bit integer rate of the matrix cores.
+  at: [2.1.7 MFMA IOPs (Int8), 11.1.7 MFMA IOPs (INT8)]
+  formula: ops.i8 / duration
+  unit: GIOP/s
+  peak: mfma_i8_rate * cu_ghz
+  only: [cdna2, cdna3, cdna4]
+
+gpu.cu_cycles:
+  about: "The cycles that all compute units had between them: the base of most utilizations."
+  formula: gpu.cycles * cu_per_gpu
+  unit: cycles
+
+cu.utilization:
+  about: How much of the time an average compute unit had work. Low means a small grid or a long
+    tail.
+  at: [2.1.8 CU Utilization, 6.1.4 SIMD Utilization, 3.1.10 CU Utilization]
+  formula: 100 * SQ_BUSY_CU_CYCLES / gpu.cu_cycles
+  unit: "%"
+  share: true
+
+salu.utilization:
+  about: How much of the time the scalar units were issuing.
+  at: [2.1.9 SALU Utilization, 11.2.2 SALU Utilization]
+  formula: first(100 * SQ_ACTIVE_INST_SCA / gpu.cu_cycles, SALUBusy)
+  unit: "%"
+  peak: 100
+
+valu.utilization:
+  about: How much of the time the vector units were issuing.
+  at: [2.1.10 VALU Utilization, 11.2.3 VALU Utilization]
+  formula: first(100 * SQ_ACTIVE_INST_VALU / gpu.cu_cycles, VALUBusy)
+  unit: "%"
+  peak: 100
+
+mfma.utilization:
+  about: How much of the time the matrix (tensor) cores were busy.
+  at: [2.1.11 MFMA Utilization, 11.2.7 MFMA Utilization]
+  formula: 100 * SQ_VALU_MFMA_BUSY_CYCLES / (4 * gpu.cu_cycles)
+  nvidia: first(sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_elapsed,
+    sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_active)
+  unit: "%"
+  peak: 100
+  only: [cdna2, cdna3, cdna4]
+
+vmem.utilization:
+  about: How much of the time vector memory instructions were issuing.
+  at: [2.1.12 VMEM Utilization, 11.2.4 VMEM Utilization]
+  formula: 100 * (SQ_ACTIVE_INST_FLAT + SQ_ACTIVE_INST_VMEM) / gpu.cu_cycles
+  unit: "%"
+  peak: 100
+  only: [cdna2, cdna3, cdna4]
+
+branch.utilization:
+  about: How much of the time the branch units were issuing.
+  at: [2.1.13 Branch Utilization, 11.2.5 Branch Utilization]
+  formula: 100 * SQ_ACTIVE_INST_MISC / gpu.cu_cycles
+  unit: "%"
+  peak: 100
+  only: [cdna2, cdna3, cdna4]
+
+valu.co_issue:
+  about: How often two vector instructions issued together.
+  at: [11.2.11 VALU Co-Issue Efficiency]
+  formula: 100 * SQ_ACTIVE_INST_VALU2 / (SQ_ACTIVE_INST_VALU - SQ_ACTIVE_INST_VALU2)
+  unit: "%"
+  only: [cdna4]
+
+valu.active_threads:
+  about: Lanes at work in an average vector instruction. Fewer means divergence.
+  at: [2.1.14 VALU Active Threads, 11.2.6 VALU Active Threads]
+  formula: SQ_THREAD_CYCLES_VALU / SQ_ACTIVE_INST_VALU
+  nvidia: smsp__thread_inst_executed_per_inst_executed.ratio
+  unit: threads
+  peak: wave_size
+  better: higher
+
+valu.active_percent:
+  about: Active lanes as a share of the wave, which compares across wave sizes.
+  formula: first(100 * valu.active_threads / wave_size, VALUUtilization)
+  nvidia: 100 * valu.active_threads / 32
+  unit: "%"
+  peak: 100
+  better: higher
+
+cu.ipc:
+  about: Instructions per cycle of a busy compute unit.
+  at: [2.1.15 IPC, 11.2.0 IPC]
+  formula: SQ_INSTS / SQ_BUSY_CU_CYCLES
+  unit: instr/cycle
+  peak: 5
+
+cu.ipc_issued:
+  about: Instructions per cycle in which anything issued, without waits and no-ops.
+  at: [11.2.1 IPC (Issued)]
+  formula: sum(SQ_INSTS_VALU, SQ_INSTS_VMEM, SQ_INSTS_SALU, SQ_INSTS_SMEM, SQ_INSTS_LDS,
+    SQ_INSTS_BRANCH, SQ_INSTS_SENDMSG, SQ_INSTS_VSKIPPED) / SQ_ACTIVE_INST_ANY
+  unit: instr/cycle
+
+mfma.instruction_cycles:
+  about: How long an average matrix instruction occupies its core.
+  at: [11.2.8 MFMA Instruction Cycles]
+  formula: SQ_VALU_MFMA_BUSY_CYCLES / SQ_INSTS_MFMA
+  unit: cycles
+  only: [cdna2, cdna3, cdna4]
+
+vmem.latency:
+  about: Round trip of a vector memory instruction.
+  at: [11.2.9 VMEM Latency]
+  formula: SQ_INST_LEVEL_VMEM_ACCUM / SQ_INSTS_VMEM
+  unit: cycles
+  better: lower
+
+smem.latency:
+  about: Round trip of a scalar memory instruction.
+  at: [11.2.10 SMEM Latency]
+  formula: SQ_INST_LEVEL_SMEM_ACCUM / SQ_INSTS_SMEM
+  unit: cycles
+  better: lower

@@ -1,0 +1,32 @@
+"""Compare GPU profiler results: did it get faster, is that real, and why?
+
+The names in `__all__` are the whole public API. Subpackages are internal.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from profcompare.model.errors import InputError, ProfcompareError, UsageError
+
+if TYPE_CHECKING:
+    from profcompare.api import Comparison, GateResult, Run, check, compare, load
+
+__version__ = "0.1.0"
+__all__ = [
+    "Comparison",
+    "GateResult",
+    "InputError",
+    "ProfcompareError",
+    "Run",
+    "UsageError",
+    "check",
+    "compare",
+    "load",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that `profcompare --help` does not wait for pandas.
+    if name in __all__:
+        return getattr(import_module("profcompare.api"), name)
+    raise AttributeError(f"module 'profcompare' has no attribute {name!r}")

@@ -1,0 +1,151 @@
+"""Runs tasks one by one, side by side or on a cluster, behind one executor interface."""
+
+import multiprocessing
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import (
+    BrokenExecutor,
+    Executor,
+    ProcessPoolExecutor,
+    ThreadPoolExecutor,
+    as_completed,
+)
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from profcompare.api.tasks import Task, Unselected, summary_of
+from profcompare.metrics.summary import Summary
+from profcompare.model.errors import ProfcompareError, UsageError
+from profcompare.readers import Part
+
+# Threads start at once and overlap while pyarrow reads, so they suit a few large files. Processes
+# cost an import of pandas each, which only many tasks repay.
+_LARGE_BYTES = 8 << 20
+_TASKS_PER_PROCESS, _MANY_TASKS = 4, 48
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+@dataclass(frozen=True)
+class Workers:
+    jobs: int | None = 1  # None decides by the amount of work
+    scheduler: str | None = None
+    progress: bool = False
+
+    def run(self, tasks: Sequence[Task]) -> list[Summary | Unselected]:
+        sizes = [task.size for task in tasks]
+        with self._executor(sizes) as executor, self._progress(sizes) as advance:
+            if executor is None:
+                return [advance(summary_of(task)) for task in tasks]
+            tasks = list(map(_absolute, tasks)) if self.scheduler else tasks
+            futures = [executor.submit(summary_of, task) for task in tasks]
+            try:
+                for future in as_completed(futures):
+                    if future.exception():
+                        break
+                    advance(None)
+                return [future.result() for future in futures]  # in order, so errors are too
+            except BrokenExecutor:
+                raise ProfcompareError(
+                    "a worker died, perhaps for want of memory; try fewer --jobs"
+                ) from None
+
+    @contextmanager
+    def _executor(self, sizes: list[int]) -> Iterator[Executor | None]:
+        cores = (
+            len(os.sched_getaffinity(0))
+            if hasattr(os, "sched_getaffinity")
+            else os.cpu_count() or 1
+        )
+        jobs = min(self.jobs or cores, len(sizes))
+        executor: Executor
+        if self.scheduler:
+            with _cluster(self.scheduler) as executor:
+                yield executor
+            return
+        if jobs > 1 and len(sizes) >= (_TASKS_PER_PROCESS * jobs if self.jobs else _MANY_TASKS):
+            jobs = min(jobs, len(sizes) // _TASKS_PER_PROCESS)
+            executor = ProcessPoolExecutor(
+                jobs, multiprocessing.get_context("spawn"), _start_worker
+            )
+        elif jobs > 1 and (self.jobs or sum(sizes) >= _LARGE_BYTES * len(sizes)):
+            executor = ThreadPoolExecutor(jobs)
+        else:
+            yield None
+            return
+        others, environment = set(multiprocessing.active_children()), dict(os.environ)
+        os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))  # read as a worker imports numpy
+        try:
+            yield executor
+        except BaseException:
+            for worker in set(multiprocessing.active_children()) - others:
+                worker.kill()
+            executor.shutdown(wait=isinstance(executor, ProcessPoolExecutor), cancel_futures=True)
+            raise
+        else:
+            executor.shutdown()
+        finally:
+            for name in _THREAD_VARIABLES:
+                del os.environ[name]
+            os.environ.update(environment)
+
+    @contextmanager
+    def _progress(self, sizes: list[int]) -> Iterator[Callable[[Any], Any]]:
+        """Gives a function that counts a task as done, and passes its argument on."""
+        if not (
+            self.progress
+            and sys.stderr.isatty()
+            and (sum(sizes) > 8 * _LARGE_BYTES or len(sizes) > 8)
+        ):
+            yield lambda result: result
+            return
+        from tqdm import tqdm
+
+        with tqdm(
+            total=len(sizes),
+            desc=f"Reading {sum(sizes) / 1e6:,.0f} MB",
+            unit="run",
+            leave=False,
+            ascii=True,
+        ) as bar:
+            yield lambda result: (bar.update(), result)[1]
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends its workers itself
+    pa.set_cpu_count(1)
+
+
+def _absolute(task: Task) -> Task:
+    """A cluster's workers start in other folders."""
+    if isinstance(task.origin, Part):
+        return replace(
+            task, origin=replace(task.origin, paths=tuple(p.absolute() for p in task.origin.paths))
+        )
+    return replace(task, origin=task.origin.absolute()) if isinstance(task.origin, Path) else task
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[Executor]:
+    try:
+        import distributed
+    except ImportError:
+        raise UsageError(
+            "--scheduler needs the extra [dask]: pip install 'dask[distributed]'"
+        ) from None
+    try:
+        client = distributed.Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise UsageError(f"--scheduler {address}: cannot connect ({error})") from None
+    with client:
+        try:
+            yield client.get_executor(pure=False)
+        except distributed.KilledWorker:
+            raise ProfcompareError(
+                "every worker that tried a run died; give them more memory"
+            ) from None

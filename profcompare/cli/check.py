@@ -1,0 +1,57 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from profcompare.cli import options, output
+
+FORMATS = ("table", "csv", "json", "markdown", "html", "junit")
+
+
+@click.command("check", cls=options.Command)
+@options.runs
+@click.option(
+    "--policy",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Rules in YAML, in place of the default ones.",
+)
+@options.pairs
+@options.own_metrics
+@click.option("--all", "everything", is_flag=True, help="List every failure and warning.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(FORMATS),
+    metavar="FORMAT",
+    help=f"One of {', '.join(FORMATS)}.",
+)
+@click.option(
+    "-o",
+    "--output",
+    "files",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Also write there, in the format of the suffix. Can be repeated.",
+)
+@options.numbers
+@options.work
+def command(**given: Any) -> None:
+    """Pass or fail a run against a baseline and a policy.
+
+    Exits 0 if it passes, 1 if it fails, and 3 if the data cannot decide.
+    """
+    where = output.targets(given["form"], given["files"], FORMATS)
+    if all(target.path for target in where) and not given["quiet"]:
+        where.append(output.Target("table"))  # a CI log should say why it failed
+    request = options.request(given)
+    output.protect_inputs((target.path for target in where), request)
+
+    from profcompare.api import pipeline
+    from profcompare.gate.check import EXIT_CODES
+    from profcompare.reports import formats
+
+    outcome = pipeline.gate(request, given["policy"])
+    output.deliver(where, lambda form, style: formats.of_outcome(outcome, form, style), given)
+    click.get_current_context().exit(EXIT_CODES[outcome.status])

@@ -1,0 +1,38 @@
+from typing import Any
+
+import click
+
+from profcompare.cli import options, output
+
+
+@click.command("explain", cls=options.Command)
+@click.argument("metric", required=False, shell_complete=options.complete_metric)
+@options.runs
+@options.normal_unit
+@options.own_metrics
+@click.option("--reference", is_flag=True, help="Print every metric, as Markdown.")
+def command(metric: str | None, **given: Any) -> None:
+    """Say what a metric means and, with -p, how its value came about.
+
+    METRIC is a key (l2.hit_rate), a row title ('L2 Cache Hit Rate'), a number (2.1.21) or a counter.
+    """
+    from profcompare.api import pipeline
+    from profcompare.metrics import selection
+    from profcompare.metrics.catalogue import Catalogue
+    from profcompare.reports import metric_help, terminal
+
+    if given["reference"]:
+        return output.show([metric_help.reference()], "markdown")
+    if not metric:
+        raise click.UsageError(
+            "Name a metric before any -p, as in: profcompare explain l2.hit_rate"
+        )
+    style = output.style(given)
+    found = selection.find(metric, Catalogue.load(given["metric_files"]))
+    blocks = list(metric_help.definition(found))
+    if given["paths"]:
+        request = options.request(
+            given, [found.key] * ("[" in found.key or "l2_channel" in found.key)
+        )
+        blocks += metric_help.working(pipeline.comparison(request), found, style)
+    output.show(terminal.render(blocks, style))

@@ -1,0 +1,31 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from profcompare.cli import options, output
+
+
+@click.command("snapshot", cls=options.Command)
+@options.runs
+@click.option(
+    "-o",
+    "--output",
+    "file",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Write there, not to stdout.",
+)
+@options.work
+def command(**given: Any) -> None:
+    """Save a small baseline to commit, which any -p accepts."""
+    request = options.request(given)
+    if len(request.inputs) > 1:
+        raise click.UsageError("A snapshot holds one run. For repeats, make one of each.")
+    output.protect_inputs([given["file"]], request)
+
+    from profcompare.api import pipeline
+    from profcompare.gate.snapshot import dump
+
+    text = dump(pipeline.comparison(request).sides[0].run.summary)
+    output.deliver([output.Target("json", given["file"])], lambda form, style: [text], given)

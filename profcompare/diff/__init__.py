@@ -1,0 +1,1 @@
+"""Summaries to a Comparison: pairing, verdicts, attribution and explanation."""

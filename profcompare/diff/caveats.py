@@ -1,0 +1,185 @@
+"""What weakens a comparison, as notes and as differences of configuration."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from profcompare.diff import pairing
+from profcompare.diff.results import MISSING, NOISE, TOTAL, Diff, Difference, Side
+from profcompare.diff.shapes import Matched
+from profcompare.metrics.hardware import NVIDIA, UNSTATED
+from profcompare.metrics.selection import Line
+from profcompare.metrics.values import Values
+from profcompare.model.note import Note
+from profcompare.model.run import LAUNCH_FACTS, Array
+from profcompare.model.system import System
+from profcompare.model.text import listing, plural
+
+_DETAILS = {
+    "rocm_version": "ROCm version",
+    "compute_partition": "Compute partition",
+    "memory_partition": "Memory partition",
+}
+_FACTS = {
+    "cu_per_gpu": ("Compute units", ""),
+    "max_sclk": ("Engine clock", "MHz"),
+    "max_mclk": ("Memory clock", "MHz"),
+    "hbm_bw": ("Memory bandwidth", "GB/s"),
+}
+_ACROSS_VENDORS = (
+    "Definitions differ between the vendors: waves have 64 or 32 threads, hit rates count lines "
+    "or sectors, AMD's memory traffic is all that leaves the L2, and percent of peak is of each "
+    "GPU's own busiest unit. Instruction counts are not compared."
+)
+
+
+def differences(
+    baseline: Values, run: Values, same_gpu: bool, column: dict[str, int]
+) -> list[Difference]:
+    one, other = baseline.summary.system, run.summary.system
+    found = [] if same_gpu else [Difference("GPU", _describe(one), _describe(other))]
+    for name, what in _DETAILS.items():
+        values = one.details.get(name, ""), other.details.get(name, "")
+        if all(values) and values[0] != values[1]:
+            found.append(Difference(what, *values))
+    for name, (what, unit) in _FACTS.items():
+        if name in one.facts and name in other.facts and one.facts[name] != other.facts[name]:
+            found.append(Difference(what, one.facts[name], other.facts[name], unit))
+    keys = [f"launch.{fact}" for fact in LAUNCH_FACTS]
+    before, after = (side.values[:, [column[key] for key in keys]] for side in (baseline, run))
+    for row, at in zip(*np.nonzero(np.abs(after - before) > 1e-9 * before), strict=True):
+        metric = baseline.formulas.metrics[keys[at]]
+        found.append(
+            Difference(metric.place.title, before[row, at], after[row, at], metric.unit, int(row))
+        )
+    return found
+
+
+def _describe(system: System) -> str:
+    return f"{system.model} ({system.arch})" if system.model and system.arch else system.name
+
+
+def _kernels(run: Values, rows: Array) -> frozenset[str]:
+    return frozenset(name for row in np.flatnonzero(rows) if (name := run.names[row]))
+
+
+def run_notes(side: Side, lines: Sequence[Line], column: dict[str, int]) -> Iterator[Note]:
+    run = side.run
+    if run.summary.system.synthetic:
+        yield Note("Synthetic data: these values are modelled, not measured on a GPU.")
+    yield from run.summary.notes
+    shown = {line.metric.key: line.metric for line in lines}
+    above = {k: run.values[:, column[k]] > 101 for k, metric in shown.items() if metric.is_share}
+    below = {key: np.broadcast_to(rows, len(run.names)) for key, rows in run.excess.items()}
+    for found, text in (
+        (above, "Passes disagree, so that a share is above 100% in {}: {}."),
+        (below, "Passes disagree, so that a difference is negative in {}, and counts as 0: {}."),
+    ):
+        keys = [key for key, rows in found.items() if rows[:TOTAL].any() and key in shown]
+        if keys:
+            rows = np.any([found[key] for key in keys], axis=0)
+            count = plural(rows[:TOTAL].sum(), "kernel")
+            yield Note(text.format(count, listing(keys, 3)), _kernels(run, rows), frozenset(keys))
+    ceilings = frozenset(line.metric.key for line in lines if line.place.table == "4.1")
+    measured = any(name.startswith("measured_") for name in run.summary.system.facts)
+    if ceilings and not measured and not np.isnan(run.peaks[[column[k] for k in ceilings]]).all():
+        yield Note("With no roofline.csv, the roofline's ceilings are theoretical.", keys=ceilings)
+    if (
+        run.formulas.family == UNSTATED
+        and run.summary.counter_names
+        and "rocprof" in run.summary.producer[:8]
+    ):
+        yield Note(
+            "The files do not name the GPU, so metrics that need hardware constants are n/a. "
+            "Name it with --specs-correction gpu_arch:gfx90a,cu_per_gpu:110, for example."
+        )
+
+
+def diff_notes(
+    baseline: Side, diff: Diff, matched: Matched, column: dict[str, int]
+) -> Iterator[Note]:
+    run, timing = diff.side.run, diff.timing
+    systems = [side.summary.system for side in matched.runs]
+    if not diff.same_gpu:
+        yield Note(
+            f"Another GPU ({_describe(systems[1])}, not {_describe(systems[0])}): differences are not only the code's."
+        )
+    elif clocks := [d for d in diff.differences if d.unit == "MHz"]:
+        changes = (f"{d.what.lower()} {d.after:g} MHz, not {d.before:g}" for d in clocks)
+        yield Note(f"Another clock ({'; '.join(changes)}): times differ for that reason alone.")
+    if (baseline.run.formulas.family == NVIDIA) != (run.formulas.family == NVIDIA):
+        yield Note(_ACROSS_VENDORS)
+    if not diff.same_ranks:
+        ours, theirs = (listing(side.summary.ranks, 6) or "none" for side in matched.runs)
+        yield Note(
+            f"Other ranks ({theirs}; the baseline has {ours}): the totals are not of the same job, and nothing counts as a gain."
+        )
+
+    by_text = defaultdict(list)
+    for row, how in diff.pairings.items():
+        if how != pairing.BY_OPTION:
+            by_text[
+                f"Paired {'by' if how == pairing.BY_SIMILAR_NAME else 'as'} {how}; override with --pair."
+            ].append(row)
+    for row, reason in enumerate(timing.reasons[:TOTAL]):
+        by_text[reason].append(row)
+    mean = diff.change[:, column["time.mean"]]
+    warm_up = (np.abs(mean - timing.change) > 10) & (timing.verdicts != MISSING)
+    warm_up &= (timing.verdicts == NOISE) | (
+        np.abs(mean - timing.change) > np.abs(timing.change) / 2
+    )
+    grids = [side.columns["grid"] for side in matched.runs]
+    for rows, text in (
+        (
+            matched.mixed,
+            "The mix of grid sizes changed. Change and verdict are for the sizes that both runs have, weighted by the baseline's calls.",
+        ),
+        (
+            matched.reshaped & ~np.isnan(grids[0] + grids[1]),
+            "A new launch shape: no grid size is in both runs, so whole kernels are compared.",
+        ),
+        (
+            warm_up,
+            "One slow launch, such as the first, moves the mean. The verdict is reached without it.",
+        ),
+    ):
+        by_text[text] += np.flatnonzero(rows[:TOTAL]).tolist()
+    for text, numbers in by_text.items():
+        if text and numbers:
+            yield Note(text, frozenset(run.names[row] or "" for row in numbers))
+
+    lacking = [
+        sum(
+            bool(np.isnan(theirs.values[:, at]).all() and not np.isnan(ours.values[:, at]).all())
+            for key, at in column.items()
+            if key.startswith("counter.")
+        )
+        for ours, theirs in (matched.runs, matched.runs[::-1])
+    ]
+    if (
+        any(lacking)
+        and systems[0].vendor == systems[1].vendor
+        and len(run.rows)
+        and len(baseline.run.rows)
+    ):
+        parts = [f"lacks {plural(lacking[0], 'counter')} of the baseline"] * bool(lacking[0])
+        parts += [f"has {plural(lacking[1], 'counter')} that the baseline lacks"] * bool(lacking[1])
+        yield Note(f"This run {' and '.join(parts)}. What needs them is missing, not zero.")
+
+
+def attributed(notes: Sequence[tuple[str, Note]], runs: int) -> list[Note]:
+    """One note for all the runs that share it, led by their labels."""
+    shared: dict[str, list[tuple[str, Note]]] = defaultdict(list)
+    for label, note in notes:
+        shared[note.text].append((label, note))
+    merged = []
+    for text, found in shared.items():
+        labels = list(dict.fromkeys(label for label, _ in found if label))
+        lead = f"{listing(labels)}: " if 0 < len(labels) < runs else ""
+        kernels = frozenset().union(*(note.kernels for _, note in found))
+        merged.append(
+            Note(lead + text, kernels, frozenset().union(*(note.keys for _, note in found)))
+        )
+    # Notes on single metrics come last, so that the short view's numbers have no gaps.
+    return sorted(merged, key=lambda note: bool(note.keys))

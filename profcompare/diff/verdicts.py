@@ -1,0 +1,165 @@
+"""A verdict for every kernel and metric."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from profcompare.diff import noise
+from profcompare.diff.results import (
+    ADDED,
+    BETTER,
+    CHANGED,
+    MISSING,
+    NOISE,
+    REMOVED,
+    SAME,
+    TOTAL,
+    UNSURE,
+    WORSE,
+    Timing,
+)
+from profcompare.diff.shapes import Matched
+from profcompare.model.config import shipped
+from profcompare.model.run import Array
+from profcompare.model.system import FACTS
+
+_WORDS = np.array([MISSING, SAME, NOISE, BETTER, WORSE, CHANGED], dtype=object)
+_PLAIN = ("grid", "workgroup")  # the mix itself, which must not be weighed away
+
+
+@dataclass(frozen=True, eq=False)
+class Figures:
+    """A run's inputs and metrics, weighted to be like for like."""
+
+    columns: dict[str, Array]
+    values: Array
+
+
+def like_for_like(matched: Matched) -> list[Figures]:
+    figures = []
+    for run, pool in zip(matched.runs, matched.pools(), strict=True):
+        columns, values = run.columns, run.values
+        if matched.mixed.any():
+            weighted = pool.columns(run.summary.means.drop(columns=list(_PLAIN)))
+            weighted["median_duration"] = pool.mean(run.summary.groups["median"].to_numpy())
+            columns = columns | {
+                n: np.where(matched.mixed, x, columns[n]) for n, x in weighted.items()
+            }
+            values = np.where(
+                matched.mixed[:, None], run.formulas.on(columns).matrix(len(values)), values
+            )
+        figures.append(Figures(columns, values))
+    return figures
+
+
+def percent_change(before: Array, after: Array) -> Array:
+    """NaN from a zero baseline, unless the value is still zero."""
+    change = np.where(_equal(before, after), 0.0, 100 * (after - before) / np.abs(before))
+    return np.where(np.isinf(change), np.nan, change)
+
+
+def _equal(before: Array, after: Array) -> Array:
+    return np.abs(after - before) <= 1e-13 * np.abs(before)  # sums in another order
+
+
+def judge_metrics(matched: Matched, figures: list[Figures], timing: Timing) -> Array:
+    before, after = (one.values for one in figures)
+    metrics = matched.runs[0].formulas.metrics
+    rise = after - before
+    real = (np.abs(rise) > _tolerances(matched, figures, timing)) & _repeats_agree(
+        matched, rise.shape
+    )
+    gain = rise * np.array([metric.better for metric in metrics.values()])
+    cases = [np.isnan(rise), _equal(before, after), ~real, gain > 0, gain < 0]
+    verdicts = _WORDS[np.select(cases, range(len(cases)), len(cases))]
+
+    column = {name: position for position, name in enumerate(metrics)}
+    timed = ["duration" in matched.runs[0].formulas.inputs(name) for name in metrics]
+    notable = np.abs(rise) >= shipped("verdicts.yaml")["time"]["trace_floor"] * np.abs(before)
+    verdicts[np.outer(timing.verdicts == UNSURE, timed) & notable & (verdicts == NOISE)] = UNSURE
+    _judge_times(matched, timing, column, before, after, verdicts)
+
+    present = [~np.isnan(run.columns["calls"]) for run in matched.runs]
+    verdicts[present[1] & ~present[0]] = ADDED
+    verdicts[present[0] & ~present[1]] = REMOVED
+    return verdicts
+
+
+def judge_facts(ours: dict[str, float], theirs: dict[str, float]) -> dict[str, tuple[float, str]]:
+    before, after = (np.array([facts[name] for name in FACTS]) for facts in (ours, theirs))
+    words = np.select([np.isnan(after - before), before == after], [MISSING, SAME], CHANGED)
+    changes = zip(percent_change(before, after).tolist(), words.tolist(), strict=True)
+    return dict(zip(FACTS, changes, strict=True))
+
+
+def _tolerances(matched: Matched, figures: list[Figures], timing: Timing) -> Array:
+    # What follows from time is as real as the time is, and that has been judged already.
+    confirmed = (timing.verdicts == BETTER) | (timing.verdicts == WORSE)
+    observed = np.abs(figures[1].columns["duration"] - figures[0].columns["duration"])
+    config = shipped("verdicts.yaml")
+    rounding = max(run.summary.rounding for run in matched.runs)
+    errors = []
+    for run, one in zip(matched.runs, figures, strict=True):
+        tight = {
+            name: config["time"]["repeats_floor"] * one.columns[name]
+            for name in ("duration", *config["cycle_counters"])
+            if name in one.columns
+        }
+        known = {name: np.where(confirmed, slack, np.nan) for name, slack in tight.items()}
+        known["duration"] = tight["duration"] + np.where(confirmed, 0, np.nan_to_num(observed))
+        errors.append(noise.errors(run.formulas, one.columns, one.values, known, rounding))
+    return np.maximum(*errors)
+
+
+def _repeats_agree(matched: Matched, shape: tuple[int, ...]) -> Array:
+    """False where a repeat of one side lies among those of the other."""
+    replicates = [matched.replicates(side) for side in (0, 1)]
+    agree = np.ones(shape, dtype=bool)
+    if max(map(len, replicates)) > 1:
+        before, after = (
+            np.array(
+                [
+                    run.formulas.on(run.columns | pool.columns(run.summary.means)).matrix(shape[0])
+                    for pool in pools
+                ]
+            )
+            for run, pools in zip(matched.runs, replicates, strict=True)
+        )
+        among = (before.max(axis=0) >= after.min(axis=0)) & (
+            after.max(axis=0) >= before.min(axis=0)
+        )
+        varies = (np.ptp(before, axis=0) > 0) | (np.ptp(after, axis=0) > 0)
+        agree[:TOTAL] = ~(among & varies)[:TOTAL]
+    return agree
+
+
+def _judge_times(
+    matched: Matched,
+    timing: Timing,
+    column: dict[str, int],
+    before: Array,
+    after: Array,
+    verdicts: Array,
+) -> None:
+    """The time metrics take the verdict on time, as far as it holds for each."""
+    cost = np.where(timing.verdicts == SAME, NOISE, timing.verdicts)
+    direction = (cost == WORSE).astype(int) - (cost == BETTER)
+    same_calls = _equal(*(run.columns["calls"] for run in matched.runs))
+    is_total = np.arange(len(cost)) == len(cost) - 1
+    if len(cost) == 2 and matched.paired[0]:
+        is_total[:] = False
+    for name in ("time.mean", "wave.kernel_time", "time.median", "time.total"):
+        at = column[name]
+        rise = after[:, at] - before[:, at]
+        if name == "time.total":
+            other_work = ~is_total & (
+                ~same_calls | matched.mixed[0 if len(cost) == 2 else slice(None)]
+            )
+            found = np.where(other_work & (direction * rise <= 0), CHANGED, cost)
+        else:
+            found = np.where(is_total & ~same_calls, CHANGED, cost)
+        if name == "time.median":
+            moved = np.abs(rise) >= shipped("verdicts.yaml")["time"]["floor"] * before[:, at]
+            found = np.where(moved & (direction * rise >= 0), found, NOISE)
+        decided = np.isnan(rise) | (_equal(before[:, at], after[:, at]) & (direction == 0))
+        verdicts[:, at] = np.where(decided, verdicts[:, at], found)

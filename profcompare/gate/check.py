@@ -1,0 +1,210 @@
+"""Applies a policy. A gate never passes by default: what it cannot tell, it says."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from profcompare.diff import pairing
+from profcompare.diff.results import BETTER, NOISE, REAL, TOTAL, UNSURE, WORSE, Comparison
+from profcompare.gate.policy import FAIL, IGNORE, WARN, Limit, Policy, Rule
+from profcompare.metrics.catalogue import built_in
+from profcompare.model import counters
+from profcompare.model.kernel_names import ALL, parts
+from profcompare.model.text import clip, listing, nearest, plural
+
+PASS, UNDECIDED = "pass", "undecided"
+EXIT_CODES = {PASS: 0, FAIL: 1, UNDECIDED: 3}
+_COST_PER_CALL = ("time.mean", "wave.kernel_time")
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A kernel beyond a limit, or one that was added or removed."""
+
+    severity: str
+    row: int
+    verdict: str
+    rule: str
+    metric: str = ""
+    limit: Limit | None = None
+    before: float = math.nan
+    after: float = math.nan
+    change: float = math.nan  # percent
+    remark: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    comparison: Comparison
+    findings: list[Finding] = field(default_factory=list)  # failures first
+    undecided: list[str] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+    checked: dict[str, list[int]] = field(default_factory=dict)  # the rows of each metric
+    incomparable: bool = False  # the runs are not of the same job, so no failure counts
+
+    @property
+    def status(self) -> str:
+        if not self.incomparable and any(finding.severity == FAIL for finding in self.findings):
+            return FAIL
+        return UNDECIDED if self.undecided else PASS
+
+
+def check(comparison: Comparison, policy: Policy) -> Outcome:
+    """Of the last run, against the first if there are two."""
+    if reasons := list(_incomparable(comparison, policy)):
+        return Outcome(comparison, undecided=reasons, incomparable=True)
+    outcome = Outcome(comparison)
+    ignored = _rows_named(comparison, policy.ignore)
+    rows = [row for row in range(comparison.size) if row not in ignored]
+    baseline, candidate = comparison.sides[0].run, comparison.sides[-1].run
+    for row in rows:
+        for absent, what, action in (
+            (baseline, "added", policy.added),
+            (candidate, "removed", policy.removed),
+        ):
+            if absent.names[row] is None and action != IGNORE:
+                outcome.findings.append(Finding(action, row, what, f"{what} kernels"))
+    not_collected = [rule for rule in policy.rules if not _apply(rule, rows, outcome)]
+    if not_collected:
+        names = listing((rule.metric for rule in not_collected), 8)
+        outcome.skipped.append(f"Skipped what the baseline did not collect: {names}.")
+    if not outcome.checked:
+        why = "the runs share no kernel with the metrics that the rules need"
+        outcome.undecided.append(
+            f"No rule could be evaluated: {why if comparison.diffs else 'with one run, only max and min apply'}."
+        )
+    order = {row: place for diff in comparison.diffs for place, row in enumerate(diff.ranking)}
+    outcome.findings.sort(
+        key=lambda finding: (finding.severity != FAIL, order.get(finding.row, finding.row))
+    )
+    return outcome
+
+
+def _incomparable(comparison: Comparison, policy: Policy) -> Iterator[str]:
+    ours, theirs = (comparison.sides[at].run.summary for at in (0, -1))
+    for diff in comparison.diffs:
+        if not diff.same_gpu and not policy.allow_different_gpus:
+            yield (
+                f"The GPU models differ ({diff.differences[0].before} and {diff.differences[0].after}). "
+                "To compare them, set allow_different_gpus: true in a policy."
+            )
+        if not diff.same_ranks:
+            ranks = " against ".join(listing(one.ranks, 6) or "none" for one in (ours, theirs))
+            yield f"The runs have different ranks ({ranks}). Choose shared ones with --rank."
+
+
+def _rows_named(comparison: Comparison, patterns: tuple[str, ...]) -> set[int]:
+    """A renamed kernel answers to both of its names."""
+    rows: dict[str, set[int]] = {}
+    for side in comparison.sides:
+        for row, name in enumerate(side.run.names[:TOTAL]):
+            if name is not None:
+                rows.setdefault(name, set()).add(row)
+    found = {
+        row for x in patterns for name in pairing.matching(x, list(rows)) for row in rows[name]
+    }
+    return found | ({comparison.size} if ALL in patterns else set())
+
+
+def _apply(rule: Rule, rows: list[int], outcome: Outcome) -> bool:
+    """False for a default rule that the baseline gives nothing to compare with."""
+    comparison = outcome.comparison
+    baseline, candidate = comparison.sides[0], comparison.sides[-1]
+    where = f"Rule '{rule.name}'"
+    if rule.kernels:
+        for pattern in rule.kernels:
+            if not _rows_named(comparison, (pattern,)):
+                functions = {parts(comparison.name(row))[0] for row in range(comparison.size)}
+                hint = nearest(pattern, functions) or "."
+                outcome.undecided.append(f"{where}: no kernel matches '{clip(pattern)}'{hint}")
+        named = _rows_named(comparison, rule.kernels)
+        rows = [row for row in (*rows, comparison.size) if row in named]
+        if not named:
+            return True
+    if rule.is_default and not any(
+        side.run.formulas.family in built_in()[rule.metric].formulas for side in comparison.sides
+    ):
+        return True  # the other vendor's metric
+    spelled = {counters.identity(key): key for key in comparison.column}
+    key = spelled.get(counters.identity(rule.metric), rule.metric)
+    lacking: dict[str, list[int]] = {candidate.label: [], baseline.label: []}
+    evaluated = set()
+    for limit in rule.limits:
+        relative = limit.kind not in ("max", "min")
+        for row in rows if comparison.diffs or not relative else ():
+            if candidate.run.names[row] is None or (relative and baseline.run.names[row] is None):
+                continue
+            before, after = (comparison.value(side, row, key) for side in (baseline, candidate))
+            if relative and math.isnan(before):
+                lacking[baseline.label].append(row)
+            elif math.isnan(after):
+                lacking[candidate.label].append(row)
+            else:
+                evaluated.add(row)
+                if finding := _judge(comparison, rule, limit, key, row):
+                    outcome.findings.append(finding)
+    if evaluated:
+        outcome.checked[key] = sorted(evaluated.union(outcome.checked.get(key, ())))
+    for label, gaps in lacking.items():
+        if gaps and not (rule.is_default and label == baseline.label):
+            kernels = listing(
+                dict.fromkeys(clip(parts(comparison.name(row))[0], 40) for row in gaps), 3
+            )
+            hint = (
+                ""
+                if key in comparison.column or not key.startswith("counter.")
+                else nearest(key, comparison.column)
+            )
+            count = plural(len(set(gaps)), "kernel")
+            outcome.undecided.append(
+                f"{where}: {key} is missing in {label} for {count} ({kernels}){hint or '.'}"
+            )
+    needs_baseline = not comparison.diffs and any(x.kind not in ("max", "min") for x in rule.limits)
+    if not rule.is_default and (needs_baseline or not (evaluated or any(lacking.values()))):
+        why = (
+            "it needs a baseline"
+            if needs_baseline
+            else "its kernels are ignored, or not in both runs"
+        )
+        outcome.undecided.append(f"{where} matches nothing: {why}.")
+    return not (rule.is_default and lacking[baseline.label] and comparison.diffs)
+
+
+def _judge(comparison: Comparison, rule: Rule, limit: Limit, key: str, row: int) -> Finding | None:
+    at, diff = comparison.column[key], next(iter(comparison.diffs), None)
+    verdict, remark = diff.verdicts[row, at] if diff else "", ""
+    faster = bool(diff and diff.timing.verdicts[row] == BETTER)
+    severity = rule.if_faster if faster else rule.severity
+    if faster and severity != rule.severity:
+        remark = "It is confirmed faster, so this does not fail."
+    if limit.kind in ("max", "min"):
+        before, after = (comparison.value(comparison.sides[side], row, key) for side in (0, -1))
+        assert limit.amount is not None
+        beyond = after > limit.amount if limit.kind == "max" else after < limit.amount
+        before, change = (before, diff.change[row, at]) if diff else (math.nan, math.nan)
+    else:
+        assert diff
+        before, after, change = diff.before[row, at], diff.after[row, at], diff.change[row, at]
+        timing, sign = diff.timing, 1 if limit.kind == "max_increase" else -1
+        percent = sign * change
+        if key in _COST_PER_CALL and row < comparison.size:
+            before, after, change = timing.before[row], timing.after[row], timing.change[row]
+            percent = sign * change
+            # A slow outlier in the baseline hides a slowdown from the timer, but not from cycles.
+            if (
+                sign > 0
+                and verdict == WORSE
+                and percent <= (limit.percent or 0) < timing.by_cycles[row]
+            ):
+                percent = timing.by_cycles[row]
+                remark = f"The cycle counters put the slowdown at {percent:.1f}%."
+        move = sign * (after - before)
+        beyond = move > (limit.amount or 0) and not percent <= (limit.percent or 0) + 1e-9
+        if beyond and verdict == UNSURE:
+            severity, remark = WARN, timing.reasons[row] or "The data cannot confirm it."
+        elif beyond and verdict not in REAL:
+            beyond, severity = verdict == NOISE and not rule.is_default, WARN
+            remark = "That is within this metric's noise."
+    if not beyond or severity == IGNORE:
+        return None
+    return Finding(severity, row, verdict, rule.name, key, limit, before, after, change, remark)

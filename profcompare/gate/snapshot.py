@@ -1,0 +1,192 @@
+"""A Summary as a small JSON file that can be committed. docs/ci.md describes the format."""
+
+import json
+import math
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from profcompare.metrics.summary import GROUP_KEYS, TIMING, Summary
+from profcompare.model.config import shipped
+from profcompare.model.errors import InputError
+from profcompare.model.kernel_names import ALL
+from profcompare.model.note import Note
+from profcompare.model.run import LAUNCH_FACTS, Array
+from profcompare.model.system import System
+
+FORMAT, VERSION = "profcompare-snapshot", 1
+MAX_BYTES = 512 << 20
+SAMPLE = 32
+
+_SHAREABLE = ("rocm_version", "gpu_chip_id", "compute_partition", "memory_partition")
+# Nsight's descriptions of the machine, and its extremes over single hardware units.
+_BULK = re.compile(
+    r"(device|nvlink|numa|c2clink|profiler)__.*|.*__.*\.(min|max|sum\.pct\w+)(\..*)?"
+)
+_PATH = re.compile(r"(?<!\S)(?:[A-Za-z]:)?[\w.~-]*[/\\]\S*[/\\]")
+
+
+def is_snapshot(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    try:
+        with path.open("rb") as file:
+            return file.read(256).removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
+
+def _plain(value: float) -> float | int | None:
+    return (
+        None
+        if math.isnan(value)
+        else int(value)
+        if value.is_integer() and abs(value) < 2**53
+        else value
+    )
+
+
+def _numbers(names: Any, values: Array) -> dict[str, Any]:
+    return {
+        name: _plain(x) for name, x in zip(names, values.tolist(), strict=True) if not math.isnan(x)
+    }
+
+
+def dump(summary: Summary) -> str:
+    """The same text for the same run, with a line per value."""
+    groups, system = summary.groups, summary.system
+    needed = shipped("verdicts.yaml")["cycle_counters"]
+    kept = sorted(
+        name for name in summary.counter_names if name in needed or not _BULK.fullmatch(name)
+    )
+    tables = {
+        "launch": summary.means[[*LAUNCH_FACTS, "duration"]],
+        "time": groups[list(TIMING)],
+        "steady": summary.steady,
+        "counters": summary.means[kept],
+    }
+    arrays = {name: table.to_numpy(dtype=float) for name, table in tables.items()}
+    identity = groups[[*GROUP_KEYS[1:], "calls"]]
+    samples = summary.launches.groupby("group").indices
+    launches, shapes = (
+        summary.launches[["dispatch", "duration"]].to_numpy(),
+        identity.to_numpy(dtype=float),
+    )
+    kernels: dict[str, Any] = {}
+    for row, name in groups.sort_values(list(GROUP_KEYS)).kernel.items():
+        rows = samples.get(row, np.empty(0, dtype=int))
+        rows = rows[np.linspace(0, len(rows) - 1, min(SAMPLE, len(rows))).astype(int)]
+        group = _numbers(identity.columns, shapes[row])
+        group |= {
+            part: _numbers(tables[part].columns, values[row]) for part, values in arrays.items()
+        }
+        group["sample"] = " ".join(
+            f"{_plain(at)}:{_plain(x)}"
+            for at, x in launches[rows].tolist()
+            if not math.isnan(at + x)
+        )
+        median = _plain(float(summary.kernel_medians.get(name, math.nan)))
+        kernels.setdefault(name, {"median": median, "groups": []})["groups"].append(group)
+    content = {
+        "format": FORMAT,
+        "version": VERSION,
+        "producer": summary.producer,
+        "system": {
+            "vendor": system.vendor,
+            "model": system.model,
+            "arch": system.arch,
+            "synthetic": system.synthetic,
+            "facts": {name: _plain(float(value)) for name, value in sorted(system.facts.items())},
+            "details": {
+                name: system.details[name] for name in _SHAREABLE if name in system.details
+            },
+        },
+        "notes": [
+            {"text": _PATH.sub("", note.text), "kernels": sorted(note.kernels)}
+            for note in summary.notes
+        ],
+        "rounding": summary.rounding,
+        "units": {name: summary.units[name] for name in kept if name in summary.units},
+        "median": _plain(float(summary.kernel_medians[ALL])),
+        "kernels": kernels,
+    }
+    return json.dumps(content, indent="\t", allow_nan=False) + "\n"
+
+
+def read_snapshot(path: Path) -> Summary:
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path}: larger than the limit of 512 MiB for a snapshot")
+    try:
+        content = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not valid JSON, so cut off or badly merged ({error})") from None
+    if content.get("format") != FORMAT:
+        raise InputError(f"{path}: JSON, but not a snapshot; make one with profcompare snapshot")
+    if content.get("version") != VERSION:
+        raise InputError(
+            f"{path}: snapshot format version {content.get('version')} is newer than this release "
+            f"reads ({VERSION}); upgrade profcompare"
+        )
+    try:
+        return _from_version_1(path, content)
+    except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        raise InputError(f"{path}: the snapshot is damaged ({error!r}); make it again") from None
+
+
+def _from_version_1(path: Path, content: dict[str, Any]) -> Summary:
+    kernels, system = content["kernels"], content["system"]
+    names = [name for name, kernel in kernels.items() for _ in kernel["groups"]]
+    found = [group for kernel in kernels.values() for group in kernel["groups"]]
+
+    def table(rows: list[Any], columns: list[str] | None = None) -> pd.DataFrame:
+        columns = columns or list(dict.fromkeys(name for row in rows for name in row))
+        values = np.array([[row.get(name) for name in columns] for row in rows], dtype=float)
+        if np.isinf(values).any():
+            raise ValueError("an infinite value")
+        return pd.DataFrame(values.reshape(len(rows), len(columns)), columns=columns)
+
+    def part(name: str, columns: list[str] | None = None) -> pd.DataFrame:
+        return table([group[name] for group in found], columns)
+
+    groups = pd.concat(
+        [table(found, [*GROUP_KEYS[1:], "calls"]), part("time", list(TIMING))], axis=1
+    )
+    if not len(groups) or not (groups.calls > 0).all():
+        raise ValueError("no calls")
+    steady = part("steady")
+    launches = [
+        (*map(float, x.split(":")), row)
+        for row, group in enumerate(found)
+        for x in group["sample"].split()
+    ]
+    medians = {name: kernel["median"] for name, kernel in kernels.items()} | {
+        ALL: content["median"]
+    }
+    return Summary(
+        str(path),
+        f"snapshot of {content['producer']}",
+        System(
+            str(system["vendor"]),
+            str(system["model"]),
+            str(system["arch"]),
+            {name: float(value) for name, value in system["facts"].items()},
+            {name: str(value) for name, value in system["details"].items()},
+            bool(system["synthetic"]),
+        ),
+        groups.assign(kernel=names),
+        pd.concat([part("launch", [*LAUNCH_FACTS, "duration"]), part("counters")], axis=1),
+        steady if "duration" in steady else steady.assign(duration=np.nan),
+        pd.DataFrame(
+            sorted(launches), columns=["dispatch", "duration", "group"], dtype=float
+        ).astype({"group": int}),
+        {name: math.nan if value is None else float(value) for name, value in medians.items()},
+        notes=tuple(
+            Note(str(note["text"]), frozenset(note["kernels"])) for note in content["notes"]
+        ),
+        units={name: str(unit) for name, unit in content["units"].items()},
+        rounding=float(content["rounding"]),
+        is_snapshot=True,
+    )

@@ -1,0 +1,1 @@
+"""Runs to Summaries: formulas, the catalogue, hardware facts and per-kernel values."""

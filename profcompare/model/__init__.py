@@ -1,0 +1,1 @@
+"""What every other package speaks of: runs, systems, notes, names and errors."""

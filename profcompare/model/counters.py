@@ -1,0 +1,45 @@
+"""How hardware counters are named."""
+
+import re
+
+_BLOCK = re.compile(r"(SQ[CG]?|SPI|TA|TD|TC[ACP]|CP[CF]|GRBM|GDS|GL[12][AC]|GCEA)_", re.IGNORECASE)
+_ROLLUP = re.compile(r"_(SUM|AVR|MIN|MAX)$")
+_CHANNEL = re.compile(r"\[(\d+)\]$")
+
+# Values that rocprof derives from counters, and writes as if they were counters.
+_DERIVED = {
+    name.lower(): name
+    for name in (
+        *("FETCH_SIZE", "WRITE_SIZE", "FetchSize", "WriteSize", "L2CacheHit", "Wavefronts"),
+        *("VALUInsts", "SALUInsts", "VFetchInsts", "SFetchInsts", "VWriteInsts", "LDSInsts"),
+        *("GDSInsts", "FlatVMemInsts", "FlatLDSInsts", "VALUUtilization", "VALUBusy", "SALUBusy"),
+        *("GPUBusy", "MemUnitBusy", "MemUnitStalled", "WriteUnitStalled", "ALUStalledByLDS"),
+        *("LDSBankConflict", "MfmaUtil", "OccupancyPercent", "MeanOccupancyPerCU"),
+    )
+}
+
+
+def spelling(name: str) -> str:
+    """A counter's usual spelling, whatever happened to its letter case and spaces."""
+    name = name.strip()
+    joined = name.replace(" ", "_")
+    if "__" in name:  # Nsight Compute
+        return name.lower()
+    if _BLOCK.match(joined):
+        return _ROLLUP.sub(lambda rollup: rollup[0].lower(), joined.upper())
+    return _DERIVED.get(joined.lower(), name)
+
+
+def is_known(name: str) -> bool:
+    """Whether the name alone shows that this is a counter."""
+    return bool(_BLOCK.match(name)) or name.lower() in _DERIVED or "__" in name
+
+
+def identity(name: str) -> str:
+    """One name for the two that the L2's fabric counters have."""
+    return name.replace("TCC_EA0_", "TCC_EA_")
+
+
+def channel(name: str) -> int | None:
+    found = _CHANNEL.search(name) if name.endswith("]") else None
+    return int(found[1]) if found else None

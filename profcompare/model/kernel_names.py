@@ -1,0 +1,89 @@
+"""Kernel names: one spelling for comparison, and short ones for display."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from functools import lru_cache
+
+ALL = "(all)"
+UNNAMED = "(unnamed)"
+
+_DESCRIPTOR = re.compile(r"( \[clone \.kd\]| \(\.kd\)|\.kd)$")
+_QUALIFIER = re.compile(r"\(anonymous namespace\)::|<unnamed>::|\b\w+::")
+_BRACKET = re.compile(r"[<>()]")
+_WORD = re.compile(r"\w+")
+
+
+def normalize(name: str) -> str:
+    """The demangled name, without the suffix that some collectors add."""
+    name = _DESCRIPTOR.sub("", name.strip(" \t"))
+    if name.startswith("_Z"):
+        from pydemumble import demangle
+
+        return demangle(name) or name
+    return name or UNNAMED
+
+
+@lru_cache(maxsize=1 << 16)
+def parts(name: str) -> tuple[str, str]:
+    """The bare function name and its template arguments: `("gemm", "<128, half>")`."""
+    text = _QUALIFIER.sub("", name).removeprefix("void ")
+    opening = _BRACKET.search(text)
+    if not opening or not opening.start():
+        return text or name, ""
+    depth = 0
+    for bracket in _BRACKET.finditer(text, opening.start()) if opening[0] == "<" else ():
+        depth += {"<": 1, ">": -1}.get(bracket[0], 0)
+        if not depth:
+            return text[: opening.start()], text[opening.start() : bracket.end()]
+    return text[: opening.start()], ""
+
+
+def shorten(names: Iterable[str], width: int) -> dict[str, str]:
+    """A display name of at most `width` characters for each name. No two are the same."""
+    families = defaultdict(list)
+    for name in sorted(set(names)):
+        families[parts(name)[0]].append(name)
+    short = {}
+    for function, members in families.items():
+        short.update(_tell_apart(function, members, width))
+    uses, numbers = Counter(short.values()), Counter[str]()
+    for name, text in short.items():
+        if uses[text] > 1:
+            while short[name] in uses:
+                numbers[text] += 1
+                suffix = f" #{numbers[text]}"
+                short[name] = _cut(text, width - len(suffix)) + suffix
+            uses[short[name]] = 1
+    return short
+
+
+def _tell_apart(function: str, names: list[str], width: int) -> dict[str, str]:
+    for choice in (
+        {name: function + parts(name)[1] for name in names},
+        {name: _QUALIFIER.sub("", name).removeprefix("void ") for name in names},
+        {name: name for name in names},
+    ):
+        if len(set(choice.values())) == len(names) and max(map(len, choice.values())) <= width:
+            return choice
+    if len(names) == 1:
+        return {names[0]: _cut(function, width)}
+    # Keep only the words that set a kernel apart from its relatives, the most telling first.
+    words = {name: list(dict.fromkeys(_WORD.findall(name))) for name in names}
+    uses = Counter(word for found in words.values() for word in found)
+    short = {}
+    for name, found in words.items():
+        telling = [word for word in found if uses[word] < len(names)]
+        shown = ",".join(telling)
+        if len(function) + len(shown) + 2 > width:
+            ranked = sorted(telling, key=lambda word: (len(word) < 8, uses[word]))
+            shown = ranked[0] if ranked else ""
+        stem = _cut(function, max(width // 3, width - len(shown) - 2))
+        short[name] = f"{stem}<{_cut(shown, width - len(stem) - 2)}>" if shown else _cut(function, width)
+    return short
+
+
+def _cut(text: str, width: int) -> str:
+    """Generated names differ at either end, so the middle goes."""
+    tail = (width - 2) // 3
+    return text if len(text) <= width else f"{text[: width - 2 - tail]}..{text[len(text) - tail :]}"

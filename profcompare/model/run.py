@@ -1,0 +1,64 @@
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from profcompare.model.note import Note
+from profcompare.model.system import System
+
+Array = NDArray[Any]
+
+# Sizes count work-items. LDS is bytes per workgroup, scratch bytes per work-item.
+LAUNCH_FACTS = ("grid", "workgroup", "lds", "scratch", "vgprs", "agprs", "sgprs")
+DISPATCH_COLUMNS = ("dispatch", "kernel", "gpu", "rank", *LAUNCH_FACTS, "start", "duration")
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """One profiled execution, in the same shape whichever profiler recorded it.
+
+    `dispatches` has a row per kernel launch and `counters` the same rows. Times are in
+    nanoseconds, and a missing number is NaN. A summary-only file has no dispatches, and a row
+    per kernel in `statistics` instead.
+    """
+
+    source: str
+    producer: str
+    dispatches: pd.DataFrame = field(repr=False)
+    counters: pd.DataFrame = field(repr=False)
+    system: System = field(default_factory=System)
+    notes: tuple[Note, ...] = ()
+    statistics: pd.DataFrame | None = field(default=None, repr=False)
+    units: dict[str, str] = field(default_factory=dict, repr=False)  # of counters, where stated
+    rounding: float = field(default=0.0, repr=False)  # relative error of a recorded count
+
+
+def dispatch_table(kernels: pd.Categorical, columns: dict[str, Array]) -> pd.DataFrame:
+    """The normalized table, in which the columns that a producer lacks are NaN."""
+    absent = np.broadcast_to(np.nan, len(kernels))  # takes no memory
+    known = {"dispatch": np.arange(len(kernels), dtype=float), "kernel": kernels, **columns}
+    return pd.DataFrame({name: known.get(name, absent) for name in DISPATCH_COLUMNS}, copy=False)
+
+
+def counter_table(rows: int, columns: dict[str, Array]) -> pd.DataFrame:
+    return pd.DataFrame(columns, index=pd.RangeIndex(rows), copy=False)
+
+
+def combination_codes(*columns: Array) -> Array:
+    """A number for each distinct row, in order of first appearance. NaN is a value too."""
+    codes, span = np.zeros(len(columns[0]), dtype=np.int64), 1
+    for column in columns:
+        if not len(column) or (column == column[0]).all() or np.isnan(column).all():
+            continue
+        values, distinct = pd.factorize(column, use_na_sentinel=False)
+        if span * len(distinct) >= 2**62:
+            codes, span = pd.factorize(codes)[0], len(codes)
+        codes, span = codes * len(distinct) + values, span * len(distinct)
+    return pd.factorize(codes)[0]
+
+
+def first_rows(codes: Array) -> Array:
+    """Where each of `combination_codes` first appears."""
+    return np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))

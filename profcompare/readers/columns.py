@@ -1,0 +1,66 @@
+"""Columns that grow batch by batch, without holding a second copy of themselves."""
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from profcompare.model import kernel_names
+from profcompare.model.errors import InputError
+from profcompare.model.run import Array
+
+MAX_DISPATCHES = 20_000_000
+
+
+class Growing:
+    def __init__(self, dtype: type = np.float64) -> None:
+        self._dtype, self._bytes = dtype, bytearray()
+
+    def add(self, values: Array) -> None:
+        self._bytes += np.ascontiguousarray(values, self._dtype).ravel().data
+
+    def array(self) -> Array:
+        return np.frombuffer(self._bytes, self._dtype)
+
+
+class Names:
+    """Numbers the distinct texts of a column, after tidying each once. None leaves one out."""
+
+    def __init__(self, tidy: Callable[[str], str | None]) -> None:
+        self._tidy = tidy
+        self._raw: dict[str | None, int] = {}
+        self.codes: dict[str, int] = {}
+
+    def encode(self, text: pa.Array) -> Array:
+        encoded = text.dictionary_encode("encode")
+        distinct = encoded.dictionary.to_pylist()
+        for raw in [raw for raw in distinct if raw not in self._raw]:
+            name = self._tidy(raw or "")
+            self._raw[raw] = -1 if name is None else self.codes.setdefault(name, len(self.codes))
+        codes = np.fromiter(map(self._raw.__getitem__, distinct), np.int32, len(distinct))
+        return codes[encoded.indices.to_numpy()]
+
+    def categorical(self, codes: Array) -> pd.Categorical:
+        return pd.Categorical.from_codes(codes, pd.Index(list(self.codes), dtype=object))
+
+
+def kernel_column(names: list[str]) -> pd.Categorical:
+    kernels = Names(kernel_names.normalize)
+    return kernels.categorical(kernels.encode(pa.array(names, pa.string())))
+
+
+def gpu_numbers(text: pa.Array) -> Array:
+    """`4`, `4.0`, `Agent 4`, `GPU 4` and `NVIDIA L20 (4)` all name GPU 4."""
+    encoded = text.dictionary_encode("encode")
+    labels = [
+        re.sub(r"[.,]0+$|[., ](?=\d{3})", "", x or "") for x in encoded.dictionary.to_pylist()
+    ]
+    found = [re.search(r"(\d{1,15})\W*$", label) for label in labels]
+    return np.array([float(x[1]) if x else np.nan for x in found])[encoded.indices.to_numpy()]
+
+
+def check_size(dispatches: int, path: object) -> None:
+    if dispatches > MAX_DISPATCHES:
+        raise InputError(f"{path}: more than the limit of {MAX_DISPATCHES:,} dispatches")

@@ -1,0 +1,60 @@
+"""Traces and counter files of rocprof v1, rocprof v2 and rocprofv3."""
+
+import re
+from dataclasses import replace
+
+from profcompare.model.note import Note
+from profcompare.model.run import Run
+from profcompare.model.system import System
+from profcompare.readers import amd_csv, hardware_files, omniperf
+from profcompare.readers.amd_csv import Wanted
+from profcompare.readers.table import File, Table
+
+_V3_SUFFIX = re.compile(
+    r"(kernel_trace|counter_collection|kernel_stats)\.csv(\.gz)?$", re.IGNORECASE
+)
+
+
+def recognises(file: File) -> bool:
+    return amd_csv.find_table(file) is not None
+
+
+def read(file: File, wanted: Wanted) -> Run:
+    table = amd_csv.find_table(file)
+    assert table
+    (run,) = amd_csv.read(table, wanted)
+    version = (
+        "v3"
+        if table.find("agentid") is not None
+        else " v2"
+        if table.find("dispatchid") is not None
+        else " v1"
+    )
+    kind = "counters" if len(run.counters.columns) else "trace"
+    system, notes = describe_machine(
+        file, set(run.dispatches.gpu.unique()), _counts_gpus_only(table)
+    )
+    # Only rocprofiler-compute's own collector rounds.
+    rounding = 0.0 if version == "v3" else run.rounding
+    producer = f"rocprof{version} {kind}"
+    return replace(
+        run, producer=producer, system=system, notes=run.notes + notes, rounding=rounding
+    )
+
+
+def describe_machine(
+    file: File, gpus: set[float], by_type: bool = False
+) -> tuple[System, tuple[Note, ...]]:
+    folder = file.path.parent
+    own = folder / _V3_SUFFIX.sub("agent_info.csv", file.path.name)
+    agents = [own] if own != file.path and own.exists() else list(folder.glob("*agent_info.csv*"))
+    if len(agents) == 1:
+        return hardware_files.read_agents(agents[0], gpus, by_type), ()
+    if (folder / "sysinfo.csv").exists():
+        return omniperf.read_system(folder)
+    return System(), ()
+
+
+def _counts_gpus_only(table: Table) -> bool:
+    position, row = table.find("agentid"), next(table.preview(), [])
+    return position is not None and "".join(row[position:][:1]).upper().startswith("GPU")

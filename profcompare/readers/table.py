@@ -1,0 +1,288 @@
+"""Delimited text as people really save it. Every text reader goes through here."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from profcompare.model.errors import InputError
+from profcompare.model.note import Note
+from profcompare.model.run import Array
+from profcompare.model.text import clip
+from profcompare.readers import numerals
+
+MAX_LINE = 1 << 20  # also how far into a file its header may start
+MAX_COLUMNS = 20_000
+MAX_EXPANSION = 250  # real counter files shrink by up to about 100 to 1
+_FREE_EXPANSION = 256 << 20
+_DELIMITERS = ",;\t|"
+_NOT_KEY = re.compile(r"[^a-z0-9]")
+_NOT_A_ROW = re.compile(r"[\s,;|\"\x00\x1a]*$|==[A-Z]+==")  # empty, or Nsight Compute's log
+
+
+def key(header: str) -> str:
+    """A column's name, whatever its letter case and punctuation."""
+    return _NOT_KEY.sub("", header.lower())
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[tuple[Any, Any]]:
+    """The file on disk and its content, which differ if it is compressed."""
+    try:
+        with pa.OSFile(str(path)) as raw:
+            yield raw, pa.input_stream(raw, "gzip" if path.suffix.lower() == ".gz" else None)
+    except OSError as error:
+        damaged = "compress" in str(error) or "zlib" in str(error)
+        cause = "the gzip data is cut off or damaged; copy it again" if damaged else error
+        raise InputError(f"{path}: {cause}") from None
+    except UnicodeDecodeError:
+        raise _not_utf8(path) from None
+
+
+def _not_utf8(path: Path) -> InputError:
+    return InputError(f"{path}: not UTF-8 text; save it with the encoding UTF-8")
+
+
+class File:
+    """A file whose format is not yet known."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with _reading(path) as (_, stream):
+            self.head: bytes = stream.read(2 * MAX_LINE)
+
+    def table(self, *anchors: str) -> "Table | None":
+        """The table under the first line that has a column with one of these keys."""
+        pattern = "|".join(f"{name[0]}{'[ _(-]*'.join(['', *name[1:]])}" for name in anchors)
+        end = 0
+        for found in re.compile(pattern.encode()).finditer(self.head[:MAX_LINE].lower()):
+            if found.start() < end:
+                continue
+            start = max(self.head.rfind(mark, end, found.start()) + 1 for mark in b"\r\n") or end
+            line = re.compile(rb"[^\r\n]*(\r\n|\r|\n)?").match(self.head, start)
+            assert line
+            end = line.end()
+            if end - start > MAX_LINE:
+                raise InputError(f"{self.path}: a line is longer than the limit of 1 MiB")
+            text = line[0].decode("utf-8-sig", "replace")
+            for delimiter in _DELIMITERS:
+                header = next(_parse(text, delimiter, self.path), [])
+                if len(header) > 1 and not set(map(key, header)).isdisjoint(anchors):
+                    return Table(self, delimiter, [name.strip() for name in header], end)
+        return None
+
+    def unrecognised(self, expected: str) -> InputError:
+        if not self.head.strip():
+            return InputError(f"{self.path}: the file is empty; the profiler probably failed")
+        if self.head.startswith((b"\xff\xfe", b"\xfe\xff")):
+            return _not_utf8(self.path)
+        return InputError(f"{self.path}: its first MiB has no header of {expected}")
+
+
+def _parse(text: str | io.TextIOWrapper, delimiter: str, path: Path) -> Iterator[list[str]]:
+    csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
+    lines = io.StringIO(text, newline="") if isinstance(text, str) else text
+    try:
+        yield from csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    except csv.Error as error:
+        raise InputError(f"{path}: not valid CSV: {error}") from None
+
+
+class Table:
+    def __init__(self, file: File, delimiter: str, header: list[str], offset: int) -> None:
+        if len(header) > MAX_COLUMNS:
+            raise InputError(f"{file.path}: more than the limit of {MAX_COLUMNS:,} columns")
+        self.path, self.delimiter, self.header, self.offset = file.path, delimiter, header, offset
+        self.first_line = len(file.head[:offset].splitlines()) + 1
+        # The last of equal names wins: a spreadsheet's own "index" column comes first.
+        self.positions = {key(name): position for position, name in enumerate(header)}
+        self._body = file.head[offset:].decode("utf-8", "replace")
+
+    def find(self, *keys: str) -> int | None:
+        return next((self.positions[name] for name in keys if name in self.positions), None)
+
+    def require(self, *keys: str) -> int:
+        position = self.find(*keys)
+        if position is None:
+            raise InputError(f"{self.path}: the header lacks the column '{keys[0]}'")
+        return position
+
+    def preview(self) -> Iterator[list[str]]:
+        """The first rows that are not empty."""
+        rows = _parse(self._body[:MAX_LINE], self.delimiter, self.path)
+        return (row for row in rows if not _NOT_A_ROW.match("".join(row)))
+
+    @cached_property
+    def decimal_mark(self) -> str | None:
+        if self.delimiter == "," and not re.search(r',"[\d.]+,\d', self._body[: 1 << 16]):
+            return "."
+        cells = islice(chain.from_iterable(self.preview()), 50_000)
+        mark = numerals.decimal_mark({cell for cell in cells if "." in cell or "," in cell})
+        return mark or ("." if self.delimiter == "," else None)
+
+    def rows(self, shortest: int | None = None) -> Iterator[tuple[int, list[str]]]:
+        """Line numbers and rows, for tables that are small or whose rows differ in length."""
+        width = len(self.header)
+        with _reading(self.path) as (raw, stream):
+            stream.read(self.offset)
+            text = io.TextIOWrapper(stream, encoding="utf-8", newline="")
+            size = 0
+            for line, row in enumerate(_parse(text, self.delimiter, self.path), self.first_line):
+                size += len(joined := "".join(row)) + 1
+                if size > _FREE_EXPANSION:
+                    self._check_expansion(size, raw.tell())
+                if _NOT_A_ROW.match(joined):
+                    continue
+                if len(row) < (shortest or width) or any(row[width:]):
+                    raise self._ragged(line, len(row))
+                if [cell.strip() for cell in row] == self.header:
+                    raise self._repeated_header(line)
+                yield line, row + [""] * (width - len(row))
+
+    def batches(self, positions: Sequence[int]) -> Iterator["Batch"]:
+        """Only these columns, as text, about a megabyte of the file at a time."""
+        if next(self.preview(), None) is None and len(self._body) < MAX_LINE:
+            return
+        ragged = []
+
+        def on_ragged_row(row: Any) -> str:
+            if _NOT_A_ROW.match(row.text):
+                return "skip"
+            ragged.append(self._ragged(self.first_line + row.number - 1, row.actual_columns))
+            return "error"
+
+        names = [str(position) for position in dict.fromkeys(positions)]
+        options = (
+            pyarrow.csv.ReadOptions(
+                column_names=list(map(str, range(len(self.header)))),
+                block_size=MAX_LINE,
+                use_threads=False,  # runs are read side by side instead
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=self.delimiter,
+                newlines_in_values=True,
+                ignore_empty_lines=False,  # so that rows can be counted as lines
+                invalid_row_handler=on_ragged_row,
+            ),
+            pyarrow.csv.ConvertOptions(
+                include_columns=names,
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
+            ),
+        )
+        with _reading(self.path) as (raw, stream):
+            stream.read(self.offset)
+            line = self.first_line
+            try:
+                for blocks, cells in enumerate(pyarrow.csv.open_csv(stream, *options)):
+                    if blocks * MAX_LINE > _FREE_EXPANSION:
+                        self._check_expansion(blocks * MAX_LINE, raw.size())
+                    columns = dict(zip(map(int, names), cells.columns, strict=True))
+                    yield Batch(self, columns, np.arange(line, line + len(cells))).without_blanks()
+                    line += len(cells)
+            except pa.ArrowInvalid as error:
+                raise (ragged[0] if ragged else self._unreadable(str(error))) from None
+
+    def end_notes(self) -> tuple[Note, ...]:
+        """A cut inside the very last cell leaves no trace but the lack of a line break."""
+        if self.path.suffix.lower() == ".gz":  # which has its own check
+            return ()
+        with _reading(self.path) as (raw, _):
+            tail = raw.read_at(min(raw.size(), 1 << 16), max(0, raw.size() - (1 << 16)))
+        last = re.split(rb"[\r\n]", tail)[-1]
+        if last.count(b'"') % 2 and not last.endswith(b'"'):
+            raise InputError(f"{self.path}: cut off inside a quoted cell of its last line")
+        if not last[-1:].isalnum() and not last.endswith(b"."):
+            return ()
+        return (Note(f"{self.path.name} has no final line break; its last cell may be cut off."),)
+
+    def numbers(self, cells: Sequence[str], lines: Sequence[int], position: int) -> Array:
+        """Cells that `rows` gave, all from one column."""
+        batch = Batch(self, {position: pa.array(cells, pa.string())}, np.array(lines))
+        return batch.numbers([position])[0]
+
+    def bad_number(self, error: numerals.BadNumber, line: int, position: int) -> InputError:
+        if error.text == self.header[position]:
+            return self._repeated_header(line)
+        problem = "is not a number; correct it or leave the cell empty"
+        if error.ambiguous:
+            problem = "could be a fraction or a grouped number; save numbers without grouping"
+        cell = f"'{clip(error.text, 40)}' in column {self.header[position]}"
+        return InputError(f"{self.path}, line {line}: {cell} {problem}")
+
+    def _repeated_header(self, line: int) -> InputError:
+        problem = "the header is repeated; were two files joined? Keep each in a file of its own"
+        return InputError(f"{self.path}, line {line}: {problem}")
+
+    def _ragged(self, line: int, cells: int) -> InputError:
+        cause = "the row is cut off, as by a killed job; remove it or profile again"
+        if cells > len(self.header):
+            cause = f"quote the cells that hold a {self.delimiter!r}"
+        counts = f"{cells} cells where the header has {len(self.header)}"
+        return InputError(f"{self.path}, line {line}: {counts}: {cause}")
+
+    def _unreadable(self, message: str) -> InputError:
+        if "UTF8" in message:
+            return _not_utf8(self.path)
+        if "straddl" in message:
+            message = "a line is longer than the limit of 1 MiB, or a quote is never closed"
+        return InputError(f"{self.path}: {clip(message, 200)}")
+
+    def _check_expansion(self, size: int, compressed: int) -> None:
+        if size > MAX_EXPANSION * compressed:
+            raise InputError(
+                f"{self.path}: decompresses to more than the limit of {MAX_EXPANSION} times its "
+                "size; if it is a real profile, gunzip it first"
+            )
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Some rows of a table, still as text, with the line that each came from."""
+
+    table: Table
+    columns: dict[int, pa.Array]
+    lines: Array
+
+    def take(self, rows: Array, positions: Sequence[int] | None = None) -> "Batch":
+        indices = pa.array(rows)
+        columns = {at: self.columns[at].take(indices) for at in positions or self.columns}
+        return Batch(self.table, columns, self.lines[rows])
+
+    def without_blanks(self) -> "Batch":
+        if any(not column.null_count for column in self.columns.values()):
+            return self
+        filled = [column.is_valid().to_numpy(False) for column in self.columns.values()]
+        return self.take(np.flatnonzero(np.any(filled, axis=0)))
+
+    def numbers(self, positions: Sequence[int]) -> Array:
+        """A row of floats for each column. One conversion for all is much the quickest."""
+        if not positions:
+            return np.empty((0, len(self.lines)))
+        text = pa.concat_arrays([self.columns[position] for position in positions])
+        with self._locating(positions):
+            values = numerals.floats(text, self.table.decimal_mark)
+        return values.reshape(len(positions), len(self.lines))
+
+    def instants(self, position: int) -> tuple[Array, Array]:
+        with self._locating([position]):
+            return numerals.instants(self.columns[position], self.table.decimal_mark)
+
+    @contextmanager
+    def _locating(self, positions: Sequence[int]) -> Iterator[None]:
+        try:
+            yield
+        except numerals.BadNumber as error:
+            column, row = divmod(error.index, len(self.lines))
+            raise self.table.bad_number(error, self.lines[row], positions[column]) from None

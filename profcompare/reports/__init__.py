@@ -1,0 +1,1 @@
+"""Results to terminal text, CSV, JSON, Markdown, JUnit and HTML. No arithmetic."""

@@ -1,0 +1,84 @@
+"""Each result in each format, as a stream of text."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+import pandas as pd
+
+from profcompare.diff.results import Comparison
+from profcompare.gate.check import Outcome
+from profcompare.model.errors import UsageError
+from profcompare.model.text import nearest
+from profcompare.reports import markdown, records, terminal
+from profcompare.reports.blocks import Block
+from profcompare.reports.full_view import full_view
+from profcompare.reports.short_view import short_view
+from profcompare.reports.style import Style
+
+
+def laid_out(blocks: Iterable[Block], form: str, style: Style) -> Iterator[str]:
+    if form not in ("table", "markdown"):
+        raise UsageError(
+            f"this output comes as table or markdown, not {form}{nearest(form, ('table', 'markdown'))}"
+        )
+    return markdown.render(blocks) if form == "markdown" else terminal.render(blocks, style)
+
+
+def of_comparison(comparison: Comparison, form: str, style: Style) -> Iterator[str]:
+    if form == "csv":
+        return records.as_csv(records.COLUMNS, records.records(comparison))
+    if form == "json":
+        return records.as_json(
+            records.describe(comparison), records.COLUMNS, records.records(comparison)
+        )
+    if form == "html":
+        from profcompare.reports.html.page import render
+
+        return render(comparison, style)
+    view = full_view if style.everything or comparison.blocks else short_view
+    return laid_out(view(comparison, style), form, style)
+
+
+def of_outcome(outcome: Outcome, form: str, style: Style) -> Iterator[str]:
+    from profcompare.reports import gate_report
+
+    if form == "json":
+        return gate_report.as_json(outcome)
+    if form == "junit":
+        return gate_report.as_junit(outcome)
+    if form == "csv":
+        return of_comparison(outcome.comparison, form, style)
+    if form == "html":
+        from profcompare.reports.html.page import render
+
+        return render(outcome.comparison, style, outcome)
+    return laid_out(gate_report.blocks(outcome, style), form, style)
+
+
+def of_dispatches(
+    comparison: Comparison, tables: Iterator[pd.DataFrame], form: str
+) -> Iterator[str]:
+    first = next(tables)
+    rows = (row for table in chain([first], tables) for row in table.to_numpy().tolist())
+    if form == "json":
+        return records.as_json(
+            {"notes": [note.text for note in comparison.notes]}, list(first), rows
+        )
+    return records.as_csv(list(first), rows)
+
+
+def csv_by_table(comparison: Comparison) -> Iterator[tuple[str, Iterator[str]]]:
+    """File names such as 2.1_System_Speed-of-Light.csv, each with its text."""
+    headings = {(x.place.table, x.metric.is_counter): x.heading for x in comparison.lines}
+    tables = defaultdict(list)
+    table_at, key_at = records.COLUMNS.index("table"), records.COLUMNS.index("key")
+    for record in records.records(comparison):
+        place = record[table_at], record[key_at].startswith("counter.")
+        tables[headings.get(place, "1.1 System Info")].append(record)
+    for heading, rows in tables.items():
+        yield (
+            re.sub(r"[^\w.-]+", "_", heading).strip("_") + ".csv",
+            records.as_csv(records.COLUMNS, rows),
+        )

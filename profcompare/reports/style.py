@@ -1,0 +1,92 @@
+"""Numbers as people read them. Rounding happens here and nowhere else."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+NOT_AVAILABLE = "n/a"
+TIME_UNITS = {"s": 1e9, "ms": 1e6, "us": 1e3, "ns": 1.0}
+
+_PREFIXES = (("T", 1e12), ("G", 1e9), ("M", 1e6))
+
+
+@dataclass(frozen=True)
+class Style:
+    time_unit: str | None = None  # None picks a readable one
+    decimals: int | None = None
+    top: int | None = None  # kernels or dispatches in a list
+    everything: bool = False
+    width: int = 100
+    colour: bool = False
+
+    def numbers(self, values: Sequence[float], unit: str) -> tuple[list[str], str]:
+        """Values that are read side by side, in one unit, and that unit."""
+        largest = max((abs(value) for value in values if not math.isnan(value)), default=0)
+        scale = 1.0
+        if unit == "ns":
+            unit = self.time_unit or next(
+                u for u, x in TIME_UNITS.items() if largest >= x or x == 1
+            )
+            scale = TIME_UNITS[unit]
+        elif (
+            self.decimals is None
+            and largest >= 1e6
+            and unit != "work-items"
+            and not unit.startswith("G")
+        ):
+            prefix, scale = next(entry for entry in _PREFIXES if largest >= entry[1])
+            unit = f"{prefix}{unit}" if unit in ("B", "B/s") else f"{prefix} {unit}".strip()
+        return [self._digits(value / scale, scale == 1) for value in values], unit
+
+    def quantities(self, values: Sequence[float], unit: str) -> list[str]:
+        """As `numbers`, each with its unit. A bare count needs none beside its title."""
+        texts, shown = self.numbers(values, unit)
+        if unit in (
+            "instr",
+            "requests",
+            "lines",
+            "calls",
+            "registers",
+            "work-items",
+            "waves",
+            "CUs",
+        ):
+            shown = shown.removesuffix(unit).strip()
+        gap = "" if shown in ("", "%") else " "
+        return [text if text == NOT_AVAILABLE else f"{text}{gap}{shown}" for text in texts]
+
+    def quantity(self, value: float, unit: str) -> str:
+        return self.quantities([value], unit)[0]
+
+    def signed_time(self, value: float) -> str:
+        return "0" if value == 0 else "+" * bool(value > 0) + self.quantity(value, "ns")
+
+    def _digits(self, value: float, unscaled: bool) -> str:
+        if math.isnan(value):
+            return NOT_AVAILABLE
+        if self.decimals is not None:
+            return f"{value:,.{self.decimals}f}"
+        if value == 0 or (unscaled and value == int(value)):
+            return f"{value + 0:,.0f}"
+        if abs(value) < 1e-6:
+            return f"{value:.2e}"
+        return f"{value:,.{max(0, 2 - math.floor(math.log10(abs(value))))}f}"
+
+    def change(self, percent: float, before: float, after: float) -> str:
+        if math.isnan(percent):
+            return "from 0" if before == 0 and not math.isnan(after) else ""
+        if percent == 0:
+            return "0%"
+        if self.decimals is not None:
+            return f"{percent:+,.{self.decimals}f}%"
+        if percent >= 900:
+            return f"{1 + percent / 100:,.0f}x"
+        if abs(percent) < 0.05 or -100 < percent < -99.95:  # must not read as none, or as all
+            return (
+                f"{percent:+.3f}%"
+                if abs(percent) >= 0.001 and percent > -99.9995
+                else "~0%"
+                if percent > -1
+                else "~-100%"
+            )
+        return f"{percent:+.1f}%"
