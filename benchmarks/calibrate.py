@@ -4,10 +4,11 @@
 
 Each folder below the argument holds runs of one program on one GPU. A counter's noise is modelled
 as a share of its value plus a floor. The floor covers all that short kernels show, and the share
-covers 99.5% of the rest. Both get a margin for programs and GPUs that the repeats do not have.
+covers 97% of the rest. Both get a margin for programs and GPUs that the repeats do not have.
 """
 
 import math
+import re
 import sys
 from collections import defaultdict
 from itertools import combinations
@@ -20,9 +21,15 @@ from profcompare.diff.noise import is_exact
 from profcompare.model.counters import identity
 
 SHORT_NS = 60_000
-QUANTILE = 0.995
-MARGIN = 1.5
-LEAST_SHARE, LEAST_FLOOR = 0.01, 16
+QUANTILE = 0.97
+MARGIN = 1.25
+DIES = 8
+# The repeats hardly write to memory or use LDS, so a counter's calm in them proves little.
+LEAST_SHARE, LEAST_TIMING_SHARE, LEAST_FLOOR = 0.02, 0.1, 256
+TIMING = re.compile("CYCLE|BUSY|IDLE|STALL|WAIT|LEVEL|LATENCY|FULL|NO_ALLOC|GATE_EN|GRBM")
+WORK = re.compile(
+    "SQ_THREAD_CYCLES|SQ_INST_CYCLES"
+)  # cycles of work, which waiting does not add to
 
 
 def differences(repeats):
@@ -47,13 +54,14 @@ def rounded_up(value):
     return round(math.ceil(value / step) * step, 6)
 
 
-def tolerance(kinds):
-    floors, shares = {}, [LEAST_SHARE]
+def tolerance(name, kinds):
+    timing = TIMING.search(name) and not WORK.search(name)
+    floors, shares = {}, [LEAST_TIMING_SHARE if timing else LEAST_SHARE]
     for dies, (difference, value, short) in kinds.items():
         floors[dies] = max(MARGIN * difference[short > 0].max(initial=0), LEAST_FLOOR)
         beyond = np.maximum(difference - floors[dies] / MARGIN, 0) / np.maximum(value, 1)
         shares.append(MARGIN * np.quantile(beyond, QUANTILE))
-    one_die = floors.get(False, floors.get(True))
+    one_die = max(floors.get(False, 0), floors.get(True, 0) / DIES, LEAST_FLOOR)
     return [rounded_up(x) for x in (min(max(shares), 0.9), one_die, max(floors.values()))]
 
 
@@ -64,7 +72,7 @@ def main(repeats):
         if is_exact(name):
             assert not any(x[0].any() for x in kinds.values()), f"{name} does not repeat exactly"
         elif any(x[1].any() for x in kinds.values()):  # a counter that is always 0 tells nothing
-            print(f"{name}: {tolerance(kinds)}")
+            print(f"{name}: {tolerance(name, kinds)}")
 
 
 if __name__ == "__main__":

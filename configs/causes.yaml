@@ -4,6 +4,7 @@
 #   signs     any one fires the rule. Its metric must have really changed (not noise), in the
 #             direction `moves`, by `percent` and by `amount`. With `share_of`, the percentage is
 #             of that metric, and must also be at least a quarter of the change in time.
+#             With `backed_by`, a move within noise will do if one of those metrics rose.
 #   which     fills {which} with the metrics that rose most, by amount or by percent
 #   unless    rules that explain this one away
 #   exact     the signs repeat exactly, so they are worth telling when time has not changed
@@ -70,7 +71,9 @@ divergence:
 occupancy:
   slower: its occupancy is lower{which}
   faster: its occupancy is higher{which}
-  signs: [{metric: occupancy.percent, moves: down, percent: 15}]
+  signs:
+    - {metric: occupancy.percent, moves: down, percent: 15}
+    - {metric: occupancy.percent, moves: down, percent: 15, backed_by: [launch.vgprs, launch.agprs, launch.lds]}
   which:
     by: percent
     phrase: " (limiter: {})"

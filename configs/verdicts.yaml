@@ -28,9 +28,13 @@ exact: >-
   |(launch|device|nvlink|numa|c2clink|profiler|sass)__.*|(thread_)?inst_executed\w*
   |sm(sp)?__(sass_)?(thread_)?inst_executed\w*\.sum
 
+# The least change, in points, of a percentage that does not repeat exactly.
+percent_floor: 0.5
+
 # For counters that tolerances.yaml does not list. The first pattern that matches applies.
 defaults:
-  - {match: '.*(pct|Busy|Stalled|Hit|Utilization|Util|Conflict|Percent|ByLDS).*', relative: 0.1, absolute: 2}
+  - {match: '.*cycles_elapsed.*per_second', relative: 0.05, absolute: 0}
+  - {match: '.*(pct|Busy|Stalled|Hit|Utilization|Util|Conflict|Percent|ByLDS).*', relative: 0.05, absolute: 1.5}
   - {match: '.*(\.ratio|per_cycle_\w+|PerCU)', relative: 0.15, absolute: 0.5}
   - {match: '(FETCH_SIZE|WRITE_SIZE|FetchSize|WriteSize)', relative: 0.05, absolute: 256}
   - {match: '.*bytes.*\.(sum|avg|min|max)', relative: 0.1, absolute: 262144}

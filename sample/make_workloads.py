@@ -80,7 +80,9 @@ def counters(kinds, noisy):
         **dict.fromkeys(["SQ_WAVES", "SPI_CSN_WAVE"], waves),
         **dict.fromkeys(["GRBM_GUI_ACTIVE", "GRBM_COUNT"], cycles),
         **dict.fromkeys(["SQ_INSTS", "SQ_ACTIVE_INST_ANY"], total),
-        **dict.fromkeys(["SQ_INSTS_VMEM", "SQ_ACTIVE_INST_FLAT", "TA_TOTAL_WAVEFRONTS_sum"], memory),
+        **dict.fromkeys(
+            ["SQ_INSTS_VMEM", "SQ_ACTIVE_INST_FLAT", "TA_TOTAL_WAVEFRONTS_sum"], memory
+        ),
         **dict.fromkeys(["TCP_TCC_READ_REQ_sum", "TCP_TCC_WRITE_REQ_sum"], requests),
         **dict.fromkeys(["TCC_EA_RDREQ_sum", "TCC_EA_RDREQ_DRAM_sum"], requests),
         **dict.fromkeys(["TCC_EA_WRREQ_sum", "TCC_EA_WRREQ_64B_sum"], requests),

@@ -252,6 +252,7 @@ valu.active_threads:
   better: higher
 
 valu.active_percent:
+  title: Active lanes
   about: Active lanes as a share of the wave, which compares across wave sizes.
   formula: first(100 * valu.active_threads / wave_size, VALUUtilization)
   nvidia: 100 * valu.active_threads / 32

@@ -150,6 +150,7 @@ occupancy.per_cu:
   peak: max_waves_per_cu
 
 occupancy.percent:
+  title: Occupancy
   about: Wave slots in use on a busy compute unit. More waves hide more latency.
   formula: first(100 * occupancy.per_cu / max_waves_per_cu, OccupancyPercent)
   nvidia: sm__warps_active.avg.pct_of_peak_sustained_active

@@ -1,6 +1,7 @@
 # Executed instructions, counted once per wave. They repeat exactly from run to run.
 
 instructions.total:
+  title: All instructions
   about: Instructions of every kind.
   count: SQ_INSTS
   unit: instr
@@ -8,6 +9,7 @@ instructions.total:
   better: lower
 
 instructions.executed:
+  title: Warp instructions
   about: Warp instructions of every kind.
   count: first(smsp__inst_executed.sum, sm__inst_executed.sum, inst_executed)
   unit: instr
@@ -15,6 +17,7 @@ instructions.executed:
   better: lower
 
 instructions.vector:
+  title: Vector instructions
   about: Vector instructions, matrix ones included.
   at: [3.1.4 VALU]
   count: first(SQ_INSTS_VALU, VALUInsts * Wavefronts)
@@ -23,6 +26,7 @@ instructions.vector:
   better: lower
 
 instructions.valu:
+  title: VALU instructions
   about: Vector instructions other than matrix ones.
   at: [10.1.0 VALU]
   count: rest(SQ_INSTS_VALU, SQ_INSTS_MFMA)
@@ -39,6 +43,7 @@ instructions.vmem:
   better: lower
 
 instructions.vmem_issued:
+  title: Vector memory instructions
   about: Vector memory instructions, with flat ones that turned out to address LDS.
   at: [3.1.6 VMEM]
   count: SQ_INSTS_VMEM
@@ -47,6 +52,7 @@ instructions.vmem_issued:
   better: lower
 
 instructions.lds:
+  title: LDS instructions
   about: LDS loads, stores, atomics and shuffles.
   at: [10.1.2 LDS, 12.2.0 LDS Instructions, 3.1.7 LDS, 3.1.18 LDS Req]
   count: first(SQ_INSTS_LDS, LDSInsts * Wavefronts)
@@ -54,6 +60,7 @@ instructions.lds:
   only: [amd]
 
 instructions.mfma:
+  title: Matrix instructions
   about: Matrix instructions.
   at: [10.1.3 MFMA, 3.1.5 MFMA]
   count: SQ_INSTS_MFMA
@@ -61,6 +68,7 @@ instructions.mfma:
   only: [cdna2, cdna3, cdna4]
 
 instructions.scalar:
+  title: Scalar instructions
   about: "Scalar arithmetic: addresses, loop counters and masks."
   at: [10.1.4 SALU, 3.1.2 SALU]
   count: first(SQ_INSTS_SALU, SALUInsts * Wavefronts)
@@ -69,6 +77,7 @@ instructions.scalar:
   better: lower
 
 instructions.smem:
+  title: Scalar memory instructions
   about: Scalar loads, mostly of arguments and constants.
   at: [10.1.5 SMEM, 3.1.3 SMEM]
   count: SQ_INSTS_SMEM
@@ -77,6 +86,7 @@ instructions.smem:
   better: lower
 
 instructions.branch:
+  title: Branch instructions
   about: Jumps and branches.
   at: [10.1.6 Branch, 3.1.9 BR]
   count: SQ_INSTS_BRANCH
@@ -91,6 +101,7 @@ instructions.gds:
   unit: instr
 
 instructions.local:
+  title: Local memory instructions
   about: "Local memory loads and stores: spilled registers, and arrays that do not fit in
     registers."
   count: first(sass__inst_executed_local_loads + sass__inst_executed_local_stores,

@@ -71,6 +71,7 @@ lds.atomic_return_cycles:
   unit: cycles
 
 lds.bank_conflict_cycles:
+  title: LDS conflict cycles
   about: Cycles lost to bank conflicts.
   at: [12.2.6 Bank Conflict]
   count: SQ_LDS_BANK_CONFLICT

@@ -1,6 +1,7 @@
 # The vector L1 cache (TCP) of each compute unit, and its address translation.
 
 l1.l2_requests:
+  title: L1-L2 requests
   about: Requests that the L1 passed on to the L2.
   count: sum(TCP_TCC_READ_REQ_sum, TCP_TCC_WRITE_REQ_sum, l1.l2_atomics)
   unit: requests
@@ -43,6 +44,7 @@ l1.utilization:
   share: true
 
 l1.coalescing:
+  title: Coalescing
   about: "How well lanes shared requests: 25% is none, and 100% is the best."
   at: [16.1.3 Coalescing, 3.1.26 VL1 Coalesce]
   formula: 100 * 16 * TA_TOTAL_WAVEFRONTS_sum / TCP_TOTAL_ACCESSES_sum
@@ -50,12 +52,14 @@ l1.coalescing:
   better: higher
 
 l1.lines_per_instruction:
+  title: L1 accesses per instruction
   about: Cache accesses per memory instruction. Scattered addresses raise it.
   formula: TCP_TOTAL_CACHE_ACCESSES_sum / TA_TOTAL_WAVEFRONTS_sum
   unit: accesses
   better: lower
 
 l1.sectors_per_request:
+  title: Sectors per request
   about: 32-byte sectors per global load or store. Scattered addresses raise it.
   formula: (l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum +
     l1tex__t_sectors_pipe_lsu_mem_global_op_st.sum) /

@@ -110,6 +110,7 @@ l2.hits:
   unit: requests
 
 l2.misses:
+  title: L2 misses
   about: Requests that did not find their line.
   at: [17.3.9 Misses]
   count: TCC_MISS_sum

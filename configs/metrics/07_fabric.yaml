@@ -1,6 +1,7 @@
 # What leaves the L2: the Infinity Fabric and memory. TCC_EA_* also stands for TCC_EA0_*.
 
 fabric.read_bytes:
+  title: Memory read
   about: Bytes read from beyond the L2.
   count: first(32 * fabric.reads_32b + 64 * fabric.reads_64b, 1024 * FETCH_SIZE)
   cdna3: first(32 * fabric.reads_32b + 64 * fabric.reads_64b + 128 * fabric.reads_128b, 1024 *
@@ -13,6 +14,7 @@ fabric.read_bytes:
   better: lower
 
 fabric.write_bytes:
+  title: Memory written
   about: Bytes written beyond the L2.
   count: first(32 * fabric.writes_32b + 64 * fabric.writes_64b, 1024 * WRITE_SIZE)
   other_amd: 1024 * WRITE_SIZE
@@ -21,6 +23,7 @@ fabric.write_bytes:
   better: lower
 
 memory.bytes:
+  title: Memory traffic
   about: Memory (DRAM) traffic in both directions.
   count: fabric.read_bytes + fabric.write_bytes
   nvidia: first(dram__bytes.sum, fabric.read_bytes + fabric.write_bytes, dram__bytes.sum.per_second
@@ -30,6 +33,7 @@ memory.bytes:
   better: lower
 
 memory.bandwidth:
+  title: Memory bandwidth
   about: Memory bandwidth in both directions.
   formula: memory.bytes / duration
   unit: GB/s
@@ -37,6 +41,7 @@ memory.bandwidth:
   only: [amd, nvidia]
 
 memory.bandwidth_percent:
+  title: Memory bandwidth, of peak
   about: Memory bandwidth as a share of its peak.
   formula: 100 * memory.bandwidth / hbm_bw
   nvidia: first(gpu__dram_throughput.avg.pct_of_peak_sustained_elapsed,

@@ -65,6 +65,7 @@ address.flat:
   unit: instr
 
 address.buffer:
+  title: Spill/Stack Instr
   about: "Buffer instructions: spills and the stack, but also explicit buffer loads and stores."
   at: [10.3.4 Spill/Stack Instr, 15.2.5 Spill/Stack Instructions]
   count: TA_BUFFER_WAVEFRONTS_sum

@@ -156,13 +156,16 @@ roofline.rate:
   only: [cdna2, cdna3, cdna4]
 
 limit.compute:
+  title: Compute, of peak
   about: Percent of peak of the busiest arithmetic unit that was measured.
-  formula: max(valu.utilization, first(mfma.utilization, 0), first(salu.utilization, 0))
+  formula: max(valu.utilization, mfma.utilization, first(salu.utilization, 0))
+  cdna1: max(valu.utilization, first(salu.utilization, 0))
   nvidia: sm__throughput.avg.pct_of_peak_sustained_elapsed
   unit: "%"
   peak: 100
 
 limit.memory:
+  title: Memory, of peak
   about: Percent of peak of the busiest memory level that was measured.
   formula: max(memory.bandwidth_percent, first(l2.bandwidth_percent, 0), first(l1.bandwidth_percent,
     0), first(lds.utilization, 0))
@@ -171,6 +174,7 @@ limit.memory:
   peak: 100
 
 gpu.clock:
+  title: Engine clock
   about: "The engine clock: as measured by Nsight Compute, and otherwise the stated maximum."
   formula: max_sclk
   nvidia: first(gpc__cycles_elapsed.avg.per_second / 1e6, max_sclk)

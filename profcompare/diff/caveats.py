@@ -11,6 +11,7 @@ from profcompare.diff.shapes import Matched
 from profcompare.metrics.hardware import NVIDIA, UNSTATED
 from profcompare.metrics.selection import Line
 from profcompare.metrics.values import Values
+from profcompare.model.config import shipped
 from profcompare.model.note import Note
 from profcompare.model.run import LAUNCH_FACTS, Array
 from profcompare.model.system import System
@@ -129,6 +130,11 @@ def diff_notes(
     warm_up &= (timing.verdicts == NOISE) | (
         np.abs(mean - timing.change) > np.abs(timing.change) / 2
     )
+    rises = [
+        diff.after[:, column["time.mean"]] - diff.before[:, column["time.mean"]],
+        timing.after - timing.before,
+    ]
+    warm_up &= np.abs(rises[0] - rises[1]) > shipped("verdicts.yaml")["time"]["repeats_floor_ns"]
     grids = [side.columns["grid"] for side in matched.runs]
     for rows, text in (
         (
@@ -149,23 +155,16 @@ def diff_notes(
         if text and numbers:
             yield Note(text, frozenset(run.names[row] or "" for row in numbers))
 
-    lacking = [
-        sum(
-            bool(np.isnan(theirs.values[:, at]).all() and not np.isnan(ours.values[:, at]).all())
-            for key, at in column.items()
-            if key.startswith("counter.")
-        )
-        for ours, theirs in (matched.runs, matched.runs[::-1])
-    ]
-    if (
-        any(lacking)
-        and systems[0].vendor == systems[1].vendor
-        and len(run.rows)
-        and len(baseline.run.rows)
-    ):
-        parts = [f"lacks {plural(lacking[0], 'counter')} of the baseline"] * bool(lacking[0])
-        parts += [f"has {plural(lacking[1], 'counter')} that the baseline lacks"] * bool(lacking[1])
-        yield Note(f"This run {' and '.join(parts)}. What needs them is missing, not zero.")
+
+def counter_notes(baseline: Values, run: Values, column: dict[str, int]) -> Iterator[Note]:
+    counters = [at for key, at in column.items() if key.startswith("counter.")]
+    ours, theirs = (~np.isnan(one.values[:, counters]).all(axis=0) for one in (baseline, run))
+    fewer, more = (ours & ~theirs).sum(), (theirs & ~ours).sum()
+    comparable = baseline.summary.system.vendor == run.summary.system.vendor
+    if (fewer or more) and comparable and len(run.rows) and len(baseline.rows):
+        parts = [f"lacks {plural(fewer, 'counter')} that the baseline has"] * bool(fewer)
+        parts += [f"has {plural(more, 'counter')} that the baseline lacks"] * bool(more)
+        yield Note(f"It {' and '.join(parts)}. What needs them is missing, not zero.")
 
 
 def attributed(notes: Sequence[tuple[str, Note]], runs: int) -> list[Note]:
@@ -181,5 +180,5 @@ def attributed(notes: Sequence[tuple[str, Note]], runs: int) -> list[Note]:
         merged.append(
             Note(lead + text, kernels, frozenset().union(*(note.keys for _, note in found)))
         )
-    # Notes on single metrics come last, so that the short view's numbers have no gaps.
-    return sorted(merged, key=lambda note: bool(note.keys))
+    # The notes that are always shown come first, so that their numbers have no gaps.
+    return sorted(merged, key=lambda note: (bool(note.keys), bool(note.kernels)))

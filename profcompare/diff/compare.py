@@ -62,10 +62,8 @@ def compare(
         matched = match_shapes(sides[0].run, side.run)
         diffs.append(_diff(side, matched, how, column))
         label = side.label if len(sides) > 2 else ""
-        found += [
-            (side.label if note.text.startswith("This run") else label, note)
-            for note in caveats.diff_notes(sides[0], diffs[-1], matched, column)
-        ]
+        found += [(label, x) for x in caveats.diff_notes(sides[0], diffs[-1], matched, column)]
+        found += [(side.label, x) for x in caveats.counter_notes(*matched.runs, column)]
     return Comparison(
         sides,
         diffs,
@@ -147,7 +145,7 @@ def _diff(side: Side, matched: Matched, how: dict[str, str], column: dict[str, i
         contribution,
         sorted(rows, key=lambda row: -sizes[row]),
         {row: how[name] for row, name in enumerate(run.names) if name in how},
-        causes.explain(baseline, before, after, found, timing, matched.mixed, same_gpu),
+        causes.explain(matched, before, after, found, timing, same_gpu),
         caveats.differences(baseline, run, same_gpu, column),
         verdicts.judge_facts(baseline.formulas.constants, run.formulas.constants),
         same_gpu,

@@ -61,7 +61,6 @@ class Timing:
 
 @dataclass(frozen=True)
 class Explanation:
-    rules: tuple[str, ...]
     causes: tuple[str, ...]
     evidence: tuple[str, ...]  # metric keys
 

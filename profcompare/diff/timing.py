@@ -16,15 +16,9 @@ _LEVEL_CYCLES = (
     "Time changed but the cycle counters do not confirm it, which points at clocks or a noisy "
     f"neighbour. {_REPEAT}"
 )
-_FEW_CALLS = (
-    f"With no comparable cycle counters, fewer than ten calls cannot tell. {_REPEAT}"
-)
-_NO_SPREAD = (
-    f"With no cycle counters, the calls' times vary too much or are not known. {_REPEAT}"
-)
-_TOO_SMALL = (
-    f"The change is consistent, but too small for one run a side to tell. {_REPEAT}"
-)
+_FEW_CALLS = f"With no comparable cycle counters, fewer than ten calls cannot tell. {_REPEAT}"
+_NO_SPREAD = f"With no cycle counters, the calls' times vary too much or are not known. {_REPEAT}"
+_TOO_SMALL = f"The change is consistent, but too small for one run a side to tell. {_REPEAT}"
 _RUNS_VARY = "The repeats of a side differ as much as the sides do. Add repeats, or fix the clocks."
 
 

@@ -108,7 +108,10 @@ def _tolerances(matched: Matched, figures: list[Figures], timing: Timing) -> Arr
         known = {name: np.where(confirmed, slack, np.nan) for name, slack in tight.items()}
         known["duration"] = tight["duration"] + np.where(confirmed, 0, np.nan_to_num(observed))
         errors.append(noise.errors(run.formulas, one.columns, one.values, known, rounding))
-    return np.maximum(*errors)
+    error = np.maximum(*errors)
+    # A hit rate that doubles from 0.01% has not changed in any way that matters.
+    is_percent = [metric.unit == "%" for metric in matched.runs[0].formulas.metrics.values()]
+    return np.where((error > 0) & is_percent, np.maximum(error, config["percent_floor"]), error)
 
 
 def _repeats_agree(matched: Matched, shape: tuple[int, ...]) -> Array:

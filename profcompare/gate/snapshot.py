@@ -11,6 +11,7 @@ import pandas as pd
 
 from profcompare.metrics.summary import GROUP_KEYS, TIMING, Summary
 from profcompare.model.config import shipped
+from profcompare.model.counters import OF_MACHINE
 from profcompare.model.errors import InputError
 from profcompare.model.kernel_names import ALL
 from profcompare.model.note import Note
@@ -22,10 +23,8 @@ MAX_BYTES = 512 << 20
 SAMPLE = 32
 
 _SHAREABLE = ("rocm_version", "gpu_chip_id", "compute_partition", "memory_partition")
-# Nsight's descriptions of the machine, and its extremes over single hardware units.
-_BULK = re.compile(
-    r"(device|nvlink|numa|c2clink|profiler)__.*|.*__.*\.(min|max|sum\.pct\w+)(\..*)?"
-)
+# Nsight's descriptions of the machine, and its figures for single hardware units.
+_BULK = re.compile(rf"{OF_MACHINE.pattern}|.*__.*\.(min|max|sum\.pct)")
 _PATH = re.compile(r"(?<!\S)(?:[A-Za-z]:)?[\w.~-]*[/\\]\S*[/\\]")
 
 
@@ -59,9 +58,7 @@ def dump(summary: Summary) -> str:
     """The same text for the same run, with a line per value."""
     groups, system = summary.groups, summary.system
     needed = shipped("verdicts.yaml")["cycle_counters"]
-    kept = sorted(
-        name for name in summary.counter_names if name in needed or not _BULK.fullmatch(name)
-    )
+    kept = sorted(name for name in summary.counter_names if name in needed or not _BULK.match(name))
     tables = {
         "launch": summary.means[[*LAUNCH_FACTS, "duration"]],
         "time": groups[list(TIMING)],

@@ -137,6 +137,7 @@ def find(name: str, catalogue: Catalogue) -> Metric:
         if name == f"{place.table}.{place.row}"
         or wanted in (key(place.title), key(place.table + place.title))
     }
+    found = {k: x for k, x in found.items() if x.place.table == "2.1"} or found
     if len(found) > 1:
         raise UsageError(
             f"'{clip(name)}' is the title of {listing(found, 8)}; give one of these keys"

@@ -6,6 +6,9 @@ _BLOCK = re.compile(r"(SQ[CG]?|SPI|TA|TD|TC[ACP]|CP[CF]|GRBM|GDS|GL[12][AC]|GCEA
 _ROLLUP = re.compile(r"_(SUM|AVR|MIN|MAX)$")
 _CHANNEL = re.compile(r"\[(\d+)\]$")
 
+# Nsight Compute's metrics that describe the machine and the profiling, and not the kernel.
+OF_MACHINE = re.compile(r"(device|nvlink|numa|c2clink|profiler)__|launch__\w*(_id|_pcs)$")
+
 # Values that rocprof derives from counters, and writes as if they were counters.
 _DERIVED = {
     name.lower(): name

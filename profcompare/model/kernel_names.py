@@ -68,19 +68,34 @@ def _tell_apart(function: str, names: list[str], width: int) -> dict[str, str]:
             return choice
     if len(names) == 1:
         return {names[0]: _cut(function, width)}
-    # Keep only the words that set a kernel apart from its relatives, the most telling first.
+    short = {}
+    for name, words in _telling_words(names, width - len(function) - 2).items():
+        shown = ",".join(words)
+        stem = _cut(function, max(width // 3, width - len(shown) - 2))
+        short[name] = (
+            f"{stem}<{_cut(shown, width - len(stem) - 2)}>" if shown else _cut(function, width)
+        )
+    return short
+
+
+def _telling_words(names: list[str], room: int, rounds: int = 2) -> dict[str, list[str]]:
+    """The words that set each name apart from the others, or else the most telling one."""
     words = {name: list(dict.fromkeys(_WORD.findall(name))) for name in names}
     uses = Counter(word for found in words.values() for word in found)
-    short = {}
+    chosen, alike = {}, defaultdict(list)
     for name, found in words.items():
         telling = [word for word in found if uses[word] < len(names)]
-        shown = ",".join(telling)
-        if len(function) + len(shown) + 2 > width:
-            ranked = sorted(telling, key=lambda word: (len(word) < 8, uses[word]))
-            shown = ranked[0] if ranked else ""
-        stem = _cut(function, max(width // 3, width - len(shown) - 2))
-        short[name] = f"{stem}<{_cut(shown, width - len(stem) - 2)}>" if shown else _cut(function, width)
-    return short
+        if len(",".join(telling)) > room:
+            telling = sorted(telling, key=lambda word: (rounds > 1 and len(word) < 8, uses[word]))[
+                :1
+            ]
+        chosen[name] = telling
+        alike[tuple(telling)].append(name)
+    for same in alike.values():
+        if 1 < len(same) < len(names) and rounds > 1:
+            for name, more in _telling_words(same, 8, rounds - 1).items():
+                chosen[name] = chosen[name] + [word for word in more if len(word) <= 8]
+    return chosen
 
 
 def _cut(text: str, width: int) -> str:

@@ -32,6 +32,7 @@ _KEY_METRICS = (
     *("memory.bandwidth", "limit.compute", "limit.memory"),
 )
 _FEW_COUNTERS, _FEW_KERNELS = 12, 8
+_QUIET = 2
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ def overview(view: View, budget: _Budget | None = None) -> list[Block]:
     blocks = view.runs(budget.runs)
     most = view.style.top or budget.kernels
     if not comparison.diffs:
-        blocks += [*kernel_list(view, 0, most), *_profiles(view, min(budget.explained, 2))]
+        blocks += [*kernel_list(view, 0, most), *_profile(view)]
     for number, diff in enumerate(comparison.diffs[: budget.detailed], 1):
         blocks.append(Text(sentences.headline(comparison, diff), heading=True))
         if text := sentences.split(diff, view.style):
@@ -105,12 +106,15 @@ def kernel_changes(view: View, diff: Diff, number: int, most: int) -> Iterator[B
     def priority(row: int) -> int:
         """What is known to have changed must not be crowded out by the noise of big kernels."""
         verdict = sentences.verdict_of(comparison, diff, row)
-        if verdict in (NOISE, SAME, MISSING):
-            return 1 if row in diff.explanations or row in diff.pairings else 3
-        return 2 if verdict == UNSURE else 0
+        other_work = diff.split["calls"][row] or diff.split["mix"][row]
+        if verdict in (NOISE, SAME, MISSING) and not (
+            abs(other_work) > 0 or row in diff.explanations
+        ):
+            return _QUIET
+        return 0 if verdict in (BETTER, WORSE) else 1
 
     # Every pairing of unequal names is printed, as far as there is room.
-    notable = sum(priority(row) < 3 for row in diff.ranking)
+    notable = sum(priority(row) < _QUIET for row in diff.ranking)
     count = most if style.top or style.everything else min(most, max(notable, _FEW_KERNELS))
     chosen = {*sorted(diff.ranking, key=priority)[:count], *list(diff.pairings)[:most]}
     rows = []
@@ -132,7 +136,7 @@ def kernel_changes(view: View, diff: Diff, number: int, most: int) -> Iterator[B
     header = ["Kernel", "Calls", "A", letter(number), "Change", "", "95% interval", "Of total"]
     yield Table(header, rows, "nrrrrvrr", optional=(1, 7))
     if rest := [row for row in diff.ranking if row not in chosen]:
-        quiet = all(priority(row) == 3 for row in rest)
+        quiet = all(priority(row) == _QUIET for row in rest)
         total = diff.contribution[rest].sum()
         together = "" if math.isnan(total) else f", together {style.signed_time(total)}"
         yield Text(
@@ -206,28 +210,21 @@ def kernel_list(view: View, number: int, most: int) -> Iterator[Block]:
         yield Text(f"... and {plural(len(rest), 'more kernel')}{together}", joined=True)
 
 
-def _profiles(view: View, most: int) -> Iterator[Block]:
-    """The key metrics of a single run's longest kernels."""
-    comparison = view.comparison
-    side = comparison.sides[0]
-    for row in range(min(most, comparison.size)):
-        rows = []
-        for line in view.lines_of(_key_metrics(view, row)):
-            at = comparison.column[line.metric.id]
-            share = side.percent_of_peak[row, at] if line.metric.unit != "%" else math.nan
-            rows.append(
-                [
-                    line.place.table,
-                    title(line),
-                    view.style.quantity(side.run.values[row, at], line.metric.unit),
-                    view.marked(
-                        "" if math.isnan(share) else f"{share:.1f}% of peak", row, line.metric.key
-                    ),
-                ]
-            )
-        if rows:
-            yield Text(f"{view.name(row)}. {sentences.bound([side], row)}".strip(), heading=True)
-            yield Table([], rows, "tnrt", joined=True)
+def _profile(view: View, row: int = 0) -> Iterator[Block]:
+    """The key metrics of a single run's longest kernel."""
+    side, rows = view.comparison.sides[0], []
+    for line in view.lines_of(_key_metrics(view, row)):
+        at = view.comparison.column[line.metric.id]
+        share = side.percent_of_peak[row, at] if line.metric.unit != "%" else math.nan
+        of_peak = "" if math.isnan(share) else f"{share:.1f}% of peak"
+        value = view.style.quantity(side.run.values[row, at], line.metric.unit)
+        rows.append(
+            [line.place.table, title(line), value, view.marked(of_peak, row, line.metric.key)]
+        )
+    if rows:
+        parts = view.name(row), sentences.bound([side], row)
+        yield Text(". ".join(filter(None, parts)), heading=True)
+        yield Table([], rows, "tnrt", joined=True)
 
 
 def _footer(view: View, budget: _Budget) -> Text:

@@ -22,7 +22,11 @@ class View:
     @cached_property
     def short(self) -> dict[str, str]:
         names = (name for side in self.comparison.sides for name in side.run.names if name)
-        return kernel_names.shorten(names, min(max(self.style.width - 58, 24), 64))
+        calls = np.array([side.run.columns["calls"] for side in self.comparison.sides])
+        # What the other columns of the table of kernels take.
+        taken = 58 + 10 * bool((np.ptp(calls, axis=0) > 0).any())
+        taken += 18 * (self.comparison.sides[0].repeats > 2)
+        return kernel_names.shorten(names, min(max(self.style.width - taken, 28), 64))
 
     def name(self, row: int, diff: Diff | None = None) -> str:
         """With both names of a renamed kernel."""
@@ -125,5 +129,5 @@ class View:
 def title(line: Line) -> str:
     """Away from its table, a title such as `LDS` or `Misses` needs the key's help."""
     metric = line.metric
-    plain = line.place.table in ("2.1", "7.1", "7.2") or metric.is_counter or metric.title
-    return line.place.title if plain else metric.key
+    plain = line.place.table in ("2.1", "7.1", "7.2") or metric.is_counter
+    return metric.title or (line.place.title if plain else metric.key)
