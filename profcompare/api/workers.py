@@ -20,6 +20,7 @@ from typing import Any
 import pyarrow as pa
 
 from profcompare.api.tasks import Task, Unselected, summary_of
+from profcompare.doctor.host import cores
 from profcompare.metrics.summary import Summary
 from profcompare.model.errors import ProfcompareError, UsageError
 from profcompare.readers import Part
@@ -57,12 +58,7 @@ class Workers:
 
     @contextmanager
     def _executor(self, sizes: list[int]) -> Iterator[Executor | None]:
-        cores = (
-            len(os.sched_getaffinity(0))
-            if hasattr(os, "sched_getaffinity")
-            else os.cpu_count() or 1
-        )
-        jobs = min(self.jobs or cores, len(sizes))
+        jobs = min(self.jobs or cores(), len(sizes))
         executor: Executor
         if self.scheduler:
             with _cluster(self.scheduler) as executor:

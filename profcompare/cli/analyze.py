@@ -42,22 +42,7 @@ FORMATS = ("table", "csv", "json", "markdown", "html")
     metavar="[ARCH]",
     help="List the metrics, such as those of gfx942 or nvidia.",
 )
-@click.option(
-    "--format",
-    "form",
-    type=click.Choice(FORMATS),
-    metavar="FORMAT",
-    help=f"One of {', '.join(FORMATS)}.",
-)
-@click.option(
-    "-o",
-    "--output",
-    "files",
-    multiple=True,
-    type=click.Path(path_type=Path),
-    metavar="FILE",
-    help="Write there. The suffix picks the format.",
-)
+@options.destination(FORMATS)
 @click.option(
     "--max-stat-num", "top", type=click.IntRange(min=1), metavar="N", help="Show this many kernels."
 )

@@ -19,22 +19,7 @@ FORMATS = ("table", "csv", "json", "markdown", "html", "junit")
 @options.pairs
 @options.own_metrics
 @click.option("--all", "everything", is_flag=True, help="List every failure and warning.")
-@click.option(
-    "--format",
-    "form",
-    type=click.Choice(FORMATS),
-    metavar="FORMAT",
-    help=f"One of {', '.join(FORMATS)}.",
-)
-@click.option(
-    "-o",
-    "--output",
-    "files",
-    multiple=True,
-    type=click.Path(path_type=Path),
-    metavar="FILE",
-    help="Also write there, in the format of the suffix. Can be repeated.",
-)
+@options.destination(FORMATS)
 @options.numbers
 @options.work
 def command(**given: Any) -> None:

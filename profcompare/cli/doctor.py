@@ -1,3 +1,43 @@
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
 import click
 
-command = click.Command("doctor")
+from profcompare.cli import options, output
+from profcompare.reports.style import Style
+
+FORMATS = ("table", "json")
+
+
+@click.command("doctor", cls=options.Command)
+@options.several("-p", "--path", "paths", metavar="PATH", help="Examine this run, not the machine.")
+@click.option("--frameworks", is_flag=True, help="Also try PyTorch and TensorFlow on the GPU.")
+@options.destination(FORMATS)
+def command(**given: Any) -> None:
+    """Is this machine ready to profile, or is this run sound?
+
+    It changes nothing, and exits 0 whatever it finds.
+    """
+    from profcompare.reports import checkups
+
+    where = output.targets(given["form"], given["files"], FORMATS)
+    found = []
+    if given["frameworks"] or not given["paths"]:
+        from profcompare.doctor import machine
+
+        found.append(machine.examine(given["frameworks"]))
+    if given["paths"]:
+        from profcompare.api import pipeline
+        from profcompare.doctor import run
+
+        request = options.request(given)
+        output.protect_inputs((target.path for target in where), request)
+        found += [
+            run.examine(pipeline.comparison(replace(request, inputs=[x]))) for x in request.inputs
+        ]
+
+    def render(form: str, style: Style) -> Iterator[str]:
+        return checkups.as_json(found) if form == "json" else checkups.as_text(found, style)
+
+    output.deliver(where, render, given)

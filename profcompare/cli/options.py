@@ -173,6 +173,27 @@ work = combined(
 )
 
 
+def destination(formats: Sequence[str]) -> Decorator:
+    return combined(
+        click.option(
+            "--format",
+            "form",
+            type=click.Choice(formats),
+            metavar="FORMAT",
+            help=f"One of {', '.join(formats)}.",
+        ),
+        click.option(
+            "-o",
+            "--output",
+            "files",
+            multiple=True,
+            type=click.Path(path_type=Path),
+            metavar="FILE",
+            help="Write there, in the format of the suffix. Can be repeated.",
+        ),
+    )
+
+
 def request(given: dict[str, Any], blocks: Sequence[str] = ()) -> "Request":
     if not given["paths"]:
         raise click.UsageError("Give a run with -p PATH.")

@@ -84,7 +84,7 @@ def run_notes(side: Side, lines: Sequence[Line], column: dict[str, int]) -> Iter
             yield Note(text.format(count, listing(keys, 3)), _kernels(run, rows), frozenset(keys))
     ceilings = frozenset(line.metric.key for line in lines if line.place.table == "4.1")
     measured = any(name.startswith("measured_") for name in run.summary.system.facts)
-    if ceilings and not measured and not np.isnan(run.peaks[[column[k] for k in ceilings]]).all():
+    if not measured and not np.isnan(side.percent_of_peak[:, [column[k] for k in ceilings]]).all():
         yield Note("With no roofline.csv, the roofline's ceilings are theoretical.", keys=ceilings)
     if (
         run.formulas.family == UNSTATED
@@ -164,7 +164,7 @@ def counter_notes(baseline: Values, run: Values, column: dict[str, int]) -> Iter
     if (fewer or more) and comparable and len(run.rows) and len(baseline.rows):
         parts = [f"lacks {plural(fewer, 'counter')} that the baseline has"] * bool(fewer)
         parts += [f"has {plural(more, 'counter')} that the baseline lacks"] * bool(more)
-        yield Note(f"It {' and '.join(parts)}. What needs them is missing, not zero.")
+        yield Note(f"{' and '.join(parts).capitalize()}. What needs them is missing, not zero.")
 
 
 def attributed(notes: Sequence[tuple[str, Note]], runs: int) -> list[Note]:

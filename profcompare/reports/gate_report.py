@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 from xml.etree import ElementTree
 
-from profcompare.diff.results import ADDED, REMOVED
+from profcompare.diff.results import ADDED, REMOVED, UNSURE
 from profcompare.gate.check import EXIT_CODES, PASS, Finding, Outcome
 from profcompare.gate.policy import FAIL, WARN
 from profcompare.model.text import plural, printable
@@ -66,8 +66,14 @@ def remarks(outcome: Outcome, finding: Finding) -> str:
 
 
 def blocks(outcome: Outcome, style: Style) -> Iterator[Block]:
-    comparison = outcome.comparison
-    view = View(comparison, style)
+    view = View(outcome.comparison, style)
+    yield from findings(outcome, view)
+    yield from view.runs()
+    yield from view.notes(None if style.everything else _MOST_WARNINGS)
+
+
+def findings(outcome: Outcome, view: View) -> Iterator[Block]:
+    comparison, style = outcome.comparison, view.style
     yield Text(headline(outcome), heading=True)
     explained = set()
     for severity, most in ((FAIL, _MOST_FAILURES), (WARN, _MOST_WARNINGS)):
@@ -75,9 +81,8 @@ def blocks(outcome: Outcome, style: Style) -> Iterator[Block]:
         for number, finding in enumerate(found[: None if style.everything else most]):
             name = view.marked(view.name(finding.row), finding.row, finding.metric or "time.mean")
             joined = bool(number) and severity == WARN
-            yield Text(
-                f"{severity.upper()}  {name}: {statement(outcome, finding, style)}", joined=joined
-            )
+            lead = severity.upper() + f" ({UNSURE})" * (finding.verdict == UNSURE)
+            yield Text(f"{lead}  {name}: {statement(outcome, finding, style)}", joined=joined)
             remark = finding.remark if finding.row in explained else remarks(outcome, finding)
             if remark and not any(remark in note.text for note in comparison.notes):
                 yield Text(f"      {remark}", joined=True)
@@ -96,8 +101,6 @@ def blocks(outcome: Outcome, style: Style) -> Iterator[Block]:
             yield Text(f"... and {len(found) - most:,} more; see --all or --format json.")
         for reason in outcome.undecided[:_MOST_FAILURES] if severity == FAIL else ():
             yield Text(f"UNDECIDED  {reason}")
-    yield from view.runs()
-    yield from view.notes(None if style.everything else _MOST_WARNINGS)
     yield from map(Text, outcome.skipped)
 
 

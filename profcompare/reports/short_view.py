@@ -13,7 +13,6 @@ from profcompare.diff.results import (
     REAL,
     SAME,
     TOTAL,
-    UNSURE,
     WORSE,
     Comparison,
     Diff,

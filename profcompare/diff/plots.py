@@ -1,0 +1,91 @@
+"""The figures that only charts need, so that a report has nothing left to work out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from profcompare.diff.results import TOTAL, Comparison, Diff, Side
+
+SAMPLE = 150
+DATA_TYPES = {
+    "roofline.valu_f16": "FP16 vector",
+    "roofline.valu_f32": "FP32 vector",
+    "roofline.valu_f64": "FP64 vector",
+    "roofline.mfma_f6f4": "FP6/FP4 matrix",
+    "roofline.mfma_f8": "FP8 matrix",
+    "roofline.mfma_f16": "FP16 matrix",
+    "roofline.mfma_bf16": "BF16 matrix",
+    "roofline.mfma_f32": "FP32 matrix",
+    "roofline.mfma_f64": "FP64 matrix",
+    "roofline.mfma_i8": "INT8 matrix",
+    "valu.iops": "Integer vector",
+}
+LEVELS = {f"roofline.{level.lower()}_bandwidth": level for level in ("HBM", "L2", "L1", "LDS")}
+
+
+@dataclass(frozen=True)
+class Step:
+    """A bar of the waterfall. With no row, it stands for all the smaller kernels."""
+
+    row: int | None
+    start: float
+    change: float
+
+
+def waterfall(comparison: Comparison, diff: Diff, most: int) -> list[Step]:
+    level, steps = comparison.value(comparison.sides[0], TOTAL, "time.total"), []
+    for row in diff.ranking[:most]:
+        steps.append(Step(row, level, float(diff.contribution[row])))
+        level += steps[-1].change
+    if rest := diff.ranking[most:]:
+        steps.append(Step(None, level, float(diff.contribution[rest].sum())))
+    return steps
+
+
+@dataclass(frozen=True)
+class RooflinePoint:
+    intensity: float
+    rate: float
+    bandwidth_ceiling: float
+    rate_ceiling: float
+
+    @property
+    def ridge(self) -> float:
+        return self.rate_ceiling / self.bandwidth_ceiling
+
+
+def roofline_point(
+    comparison: Comparison, side: Side, row: int, data_type: str, level: str
+) -> RooflinePoint | None:
+    rate, bandwidth = (comparison.value(side, row, key) for key in (data_type, level))
+    if not (rate > 0 and bandwidth > 0):
+        return None
+    ceilings = (float(side.run.peaks[comparison.column[key]]) for key in (level, data_type))
+    return RooflinePoint(rate / bandwidth, rate, *ceilings)
+
+
+@dataclass(frozen=True)
+class Durations:
+    quartiles: list[float]  # with the least and the greatest
+    launches: list[int]  # which of the kernel's launches are sampled, from 1
+    times: list[float]
+    is_sample: bool
+
+
+def durations(side: Side) -> dict[int, Durations]:
+    """By row. The sample is bounded, and always holds the slowest launch."""
+    summary, found = side.run.summary, {}
+    launches = summary.launches.dropna(subset="duration")
+    every = launches.duration.to_numpy()
+    for row, at in launches.groupby(side.run.rows[launches.group]).indices.items():
+        times, calls = every[at], side.run.columns["calls"][row] * side.repeats
+        kept = np.union1d(np.linspace(0, len(times) - 1, SAMPLE).astype(int), times.argmax())
+        # A snapshot's sample is evenly spaced over the launches.
+        stride = (calls - 1) / max(len(times) - 1, 1) if summary.is_snapshot else 1
+        found[row] = Durations(
+            np.percentile(times, [0, 25, 50, 75, 100]).tolist(),
+            (kept * stride + 1).round().astype(int).tolist(),
+            times[kept].tolist(),
+            len(kept) < round(calls),
+        )
+    return found

@@ -1,0 +1,72 @@
+"""What all charts share. A chart is a plotly figure as plain data, or a line that says why not."""
+
+import html
+import math
+from typing import Any
+
+from profcompare.model.text import clip, printable
+from profcompare.reports.blocks import letter
+
+Figure = dict[str, Any]
+Chart = Figure | str
+
+# After Okabe and Ito. Each run also has a pattern, a dash and a symbol of its own.
+_COLOURS = ("#2f86c5", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
+_PATTERNS = ("", "/", ".", "x", "-", "+")
+_DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
+_SYMBOLS = ("circle", "diamond", "square", "triangle-up", "cross", "star")
+GREY, WORSE, BETTER = "#8a929c", "#d55e00", "#009e73"
+
+
+def text(words: str) -> str:
+    """Plotly reads tags and entities in every label."""
+    return html.escape(printable(words), quote=False)
+
+
+def number(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None
+
+
+def run_name(side: int, label: str) -> str:
+    return text(f"{letter(side)} {clip(label, 28)}")
+
+
+def colour(side: int) -> str:
+    return _COLOURS[side % len(_COLOURS)]
+
+
+def fill(side: int) -> dict[str, Any]:
+    pattern = {"shape": _PATTERNS[side % len(_PATTERNS)], "fillmode": "overlay", "solidity": 0.15}
+    return {"color": colour(side), "pattern": pattern}
+
+
+def line(side: int, width: float = 1.5) -> dict[str, Any]:
+    return {"color": colour(side), "dash": _DASHES[side % len(_DASHES)], "width": width}
+
+
+def marker(side: int, size: int) -> dict[str, Any]:
+    return {"color": colour(side), "symbol": _SYMBOLS[side % len(_SYMBOLS)], "size": size}
+
+
+def axis(title: str, **settings: Any) -> dict[str, Any]:
+    return {
+        "title": {"text": title, "standoff": 8},
+        "automargin": True,
+        "zeroline": False,
+        **settings,
+    }
+
+
+def row_axis(labels: list[str]) -> dict[str, Any]:
+    """Rows are numbered, since plotly would merge equal labels and reorder numeric ones."""
+    ticks = {"tickvals": list(range(len(labels))), "ticktext": labels, "ticklabelstandoff": 6}
+    return axis("", range=[len(labels) - 0.5, -0.5], showgrid=False, **ticks)
+
+
+def figure(data: list[dict[str, Any]], height: int, **layout: Any) -> Figure:
+    legend = {"orientation": "h", "x": 1, "xanchor": "right", "y": 1.01, "yanchor": "bottom"}
+    margin = {"l": 8, "r": 16, "t": 12, "b": 8}
+    return {
+        "data": data,
+        "layout": {"height": height, "margin": margin, "legend": legend, **layout},
+    }

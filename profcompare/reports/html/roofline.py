@@ -1,0 +1,122 @@
+"""Rooflines: each run's ceilings, its point, and an arrow from the baseline's."""
+
+import math
+from typing import Any
+
+from profcompare.diff.plots import DATA_TYPES, LEVELS, RooflinePoint, roofline_point
+from profcompare.reports.blocks import letter
+from profcompare.reports.html import drawing
+from profcompare.reports.html.drawing import Figure
+from profcompare.reports.view import View
+
+
+def rooflines(view: View, row: int) -> dict[str, Figure] | str:
+    """One for each data type and memory level that the kernel uses, its main type first."""
+    comparison, found = view.comparison, {}
+    rates = {
+        key: [comparison.value(side, row, key) for side in comparison.sides] for key in DATA_TYPES
+    }
+    used = [key for key in DATA_TYPES if any(rate > 0 for rate in rates[key])]
+    # Integer work is mostly address arithmetic, which says little about a kernel.
+    for data_type in sorted(
+        used, key=lambda key: (key == "valu.iops", -max(x for x in rates[key] if x > 0))
+    ):
+        for level, name in LEVELS.items():
+            points = [
+                roofline_point(comparison, side, row, data_type, level) for side in comparison.sides
+            ]
+            if any(points):
+                unit = comparison.metrics[data_type].unit
+                found[f"{DATA_TYPES[data_type]}, {name}"] = _roofline(
+                    view, points, unit, data_type, level
+                )
+    if not found and any(rate == 0 for known in rates.values() for rate in known) and not used:
+        return "The kernel does no counted arithmetic, so it has no place on a roofline."
+    return (
+        found or "The operation counts, memory traffic or times for a roofline were not collected."
+    )
+
+
+def _roofline(
+    view: View, points: list[RooflinePoint | None], unit: str, data_type: str, level: str
+) -> Figure:
+    known = [point for point in points if point]
+    across = [x for point in known for x in (point.intensity, point.ridge) if x > 0]
+    left, right = min(across) / 5, max(across) * 5
+    data: list[dict[str, Any]] = []
+    absent = []
+    for number, (side, point) in enumerate(zip(view.comparison.sides, points, strict=True)):
+        name = drawing.run_name(number, side.label)
+        if not point:
+            absent.append(letter(number))
+            continue
+        if point.ridge > 0:
+            facts = side.run.summary.system.facts
+            measured = [
+                f"measured_{key.split('.')[1].removesuffix('_bandwidth')}" in facts
+                for key in (data_type, level)
+            ]
+            source = (
+                "measured"
+                if all(measured)
+                else "partly measured"
+                if any(measured)
+                else "theoretical"
+            )
+            ceilings = f"{view.style.quantity(point.bandwidth_ceiling, 'GB/s')}, {view.style.quantity(point.rate_ceiling, unit)}"
+            data.append(
+                {
+                    "type": "scatter",
+                    "mode": "lines",
+                    "name": f"{letter(number)} ceiling ({source})",
+                    "x": [left, point.ridge, right],
+                    "y": [left * point.bandwidth_ceiling, point.rate_ceiling, point.rate_ceiling],
+                    "line": drawing.line(number),
+                    "hoverinfo": "text",
+                    "hovertext": ceilings,
+                }
+            )
+        data.append(
+            {
+                "type": "scatter",
+                "mode": "markers+text",
+                "name": name,
+                "x": [point.intensity],
+                "y": [point.rate],
+                "text": [letter(number)],
+                "textposition": "bottom right" if number else "top left",
+                "marker": drawing.marker(number, 11),
+                "hoverinfo": "text",
+                "hovertext": f"{name}<br>{view.style.quantity(point.rate, unit)} at {point.intensity:.3g} per byte",
+            }
+        )
+    arrows = [_arrow(points[0], point) for point in points[1:] if points[0] and point]
+    if absent:
+        corner = {"xref": "paper", "yref": "paper", "x": 1, "y": 0, "showarrow": False}
+        arrows.append({"text": f"No point for {', '.join(absent)}", **corner})
+    heights = [y for trace in data for y in trace["y"]]
+    decades = {"type": "log", "dtick": 1 if right / left > 100 else "D2", "exponentformat": "none"}
+    return drawing.figure(
+        data,
+        360,
+        xaxis=drawing.axis(
+            f"Operations per byte of {LEVELS[level]} traffic",
+            range=[math.log10(left), math.log10(right)],
+            **decades,
+        ),
+        yaxis=drawing.axis(
+            unit,
+            type="log",
+            dtick=1 if max(heights) / min(heights) > 30 else "D2",
+            range=[math.log10(min(heights) / 4), math.log10(max(heights) * 4)],
+        ),
+        annotations=arrows,
+    )
+
+
+def _arrow(start: RooflinePoint, end: RooflinePoint) -> dict[str, Any]:
+    places = {"ax": start.intensity, "ay": start.rate, "x": end.intensity, "y": end.rate}
+    # On a logarithmic axis, plotly places annotations by exponent.
+    ends = {name: math.log10(value) for name, value in places.items()}
+    look = {"arrowhead": 2, "arrowwidth": 1.5, "standoff": 6, "arrowcolor": drawing.GREY}
+    return {"text": "", "axref": "x", "ayref": "y", **ends, **look}
