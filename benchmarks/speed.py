@@ -35,10 +35,10 @@ import sys, numpy as np, pyarrow as pa, pyarrow.csv
 path, size, kernels, seed = sys.argv[1], *map(int, sys.argv[2:])
 ids, rng = np.arange(size), np.random.default_rng(seed)
 kernel = ids % kernels
-names = pa.array([f"void synthetic_{n}<float, 4>(float const*, float*, int)" for n in range(kernels)])
+names = pa.array(f"void synthetic_{n}<float, 4>(float const*, float*, int)" for n in range(kernels))
 duration = ((5000 + 40 * kernel) * rng.normal(1, 0.02, size)).astype(int)
 end = 10**15 + np.cumsum(duration + 2000)
-columns = {"Kind": pa.array(["KERNEL_DISPATCH"]).take(ids * 0), "Agent_Id": pa.array(["Agent 2"]).take(ids * 0)}
+columns = {"Kind": pa.repeat("KERNEL_DISPATCH", size), "Agent_Id": pa.repeat("Agent 2", size)}
 columns |= {"Dispatch_Id": ids + 1, "Kernel_Id": kernel, "Kernel_Name": names.take(kernel)}
 columns |= {"Correlation_Id": ids, "Start_Timestamp": end - duration, "End_Timestamp": end}
 same = {"Queue_Id": 1, "Thread_Id": 4242, "LDS_Block_Size": 0, "Scratch_Size": 0, "VGPR_Count": 32}
@@ -171,9 +171,8 @@ class Bench:
             opened = float(subprocess.check_output([*PYTHON, "-c", OPEN_PAGE, page.as_uri()]))
             met = size < limit and opened < 2
             self.missed += not met
-            print(
-                f"HTML, {title}: {size:.1f} MB (under {limit}), usable in {opened} s{'' if met else '  MISSED'}"
-            )
+            figures = f"{size:.1f} MB (under {limit}), usable in {opened} s"
+            print(f"HTML, {title}: {figures}{'' if met else '  MISSED'}")
 
     def case_peer(self):
         for dispatches in (3, 1000) if self.options.peer else ():

@@ -25,7 +25,7 @@ cycle_counters:
 # Counters that repeat bit for bit, as a regular expression. Launch facts do too.
 exact: >-
   SQ_INSTS.*|SQ_WAVES|Wavefronts|\w+Insts
-  |(launch|device|nvlink|numa|c2clink|profiler|sass)__.*|(thread_)?inst_executed\w*
+  |(?!launch__waves_per)(launch|device|nvlink|numa|c2clink|profiler|sass)__.*|(thread_)?inst_executed\w*
   |sm(sp)?__(sass_)?(thread_)?inst_executed\w*\.sum
 
 # The least change, in points, of a percentage that does not repeat exactly.
@@ -33,6 +33,7 @@ percent_floor: 0.5
 
 # For counters that tolerances.yaml does not list. The first pattern that matches applies.
 defaults:
+  - {match: launch__waves_per_multiprocessor, relative: 0, absolute: 0.01}  # CSV has two decimals
   - {match: '.*cycles_elapsed.*per_second', relative: 0.05, absolute: 0}
   - {match: '.*(pct|Busy|Stalled|Hit|Utilization|Util|Conflict|Percent|ByLDS).*', relative: 0.05, absolute: 1.5}
   - {match: '.*(\.ratio|per_cycle_\w+|PerCU)', relative: 0.15, absolute: 0.5}

@@ -36,9 +36,8 @@ class Filter:
                 edge, step = int(found[3]), not found[2]
                 ranges.append((edge + step, math.inf) if found[1] == ">" else (0, edge - step))
             else:
-                raise UsageError(
-                    f"{OPTIONS[column]} {clip(text)}: expected an id, or a range such as 2:5 or '>5'"
-                )
+                expected = "an id, or a range such as 2:5 or '>5'"
+                raise UsageError(f"{OPTIONS[column]} {clip(text)}: expected {expected}")
         return cls(column, tuple(ranges), f"{OPTIONS[column]} {clip(' '.join(texts))}")
 
     def keeps(self, ids: Array) -> Array:

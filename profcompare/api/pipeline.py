@@ -24,6 +24,7 @@ from profcompare.metrics.summarize import per_dispatch
 from profcompare.metrics.summary import Summary, merge
 from profcompare.model.errors import InputError, UsageError
 from profcompare.model.note import Note
+from profcompare.model.run import Run
 from profcompare.model.text import listing
 from profcompare.readers import Part
 from profcompare.readers.folders import several_runs
@@ -47,13 +48,12 @@ class Request:
     def each(self, choices: Choices, option: str) -> list[Sequence[str]]:
         if len(choices) not in (0, 1, len(self.inputs)):
             raise UsageError(
-                f"{option} is given {len(choices)} times for {len(self.inputs)} -p; give it once, or once for each"
+                f"{option} is given {len(choices)} times for {len(self.inputs)} -p; "
+                "give it once, or once for each"
             )
-        return (
-            list(choices)
-            if len(choices) > 1
-            else [choices[0] if choices else ()] * len(self.inputs)
-        )
+        if len(choices) > 1:
+            return list(choices)
+        return [choices[0] if choices else ()] * len(self.inputs)
 
     def tasks(self) -> list[list[Task]]:
         """For each input, one task per rank."""
@@ -66,25 +66,22 @@ class Request:
             filters = tuple(
                 Filter.parse(column, x[number]) for column, x in ids.items() if x[number]
             )
-            is_run = isinstance(one.origin, Path) and not snapshot.is_snapshot(one.origin)
-            origins = (
-                _of_ranks(one.origin, filters)
-                if is_run and isinstance(one.origin, Path)
-                else [one.origin]
-            )
+            origins = _origins(one.origin, filters)
             found.append([Task(x, filters, corrections, channels, extremes) for x in origins])
         return found
 
 
-def _of_ranks(path: Path, filters: Sequence[Filter]) -> list[Part]:
-    parts = readers.locate(path)
+def _origins(origin: Path | Run, filters: Sequence[Filter]) -> Sequence[Part | Path | Run]:
+    """The chosen ranks of a run on disk. A loaded run or a snapshot is read whole."""
+    if isinstance(origin, Run) or snapshot.is_snapshot(origin):
+        return [origin]
+    parts = readers.locate(origin)
     ranks = np.array([part.rank for part in parts], dtype=float)
     for one in filters:
         if one.column == "rank" and not np.isnan(ranks).any():
             if not one.keeps(ranks).any():
-                raise UsageError(
-                    f"{path}: {one.text} selects nothing; its ranks are {listing(ranks.astype(int), 8)}"
-                )
+                known = listing(ranks.astype(int), 8)
+                raise UsageError(f"{origin}: {one.text} selects nothing; its ranks are {known}")
             return [part for part, kept in zip(parts, one.keeps(ranks), strict=True) if kept]
     return parts
 
@@ -110,7 +107,7 @@ def as_one_run(one: Input, tasks: list[Task], results: Sequence[Summary | Unsele
     for part in parts:
         if not hardware.same_gpu(parts[0].system, part.system):
             raise InputError(
-                f"{one.origin}: its ranks ran on different GPU models; choose among them with --rank"
+                f"{one.origin}: its ranks ran on different GPU models; choose some with --rank"
             )
     notes: tuple[Note, ...] = ()
     origins = [task.origin for task in tasks if isinstance(task.origin, Part)]
@@ -139,28 +136,29 @@ def comparison(request: Request) -> Comparison:
         runs.setdefault(one.label, []).append(summary)
         if choices.setdefault(one.label, chosen) != chosen:
             raise UsageError(f"-k differs among the repeats labelled {one.label}")
-    notes = []
-    if len(request.ids.get("dispatch", ())) == 1:
-        firsts = [summary.first_dispatch for summary in found]
-        if len(set(firsts)) > 1:
-            starts = listing(
-                f"{one.label} from {first:g}"
-                for one, first in zip(request.inputs, firsts, strict=True)
-            )
-            notes.append(
-                Note(
-                    f"The runs number their dispatches differently ({starts}), so one -d may choose other launches in each. Give a -d for each -p."
-                )
-            )
     each = list(choices.values()) if len(request.kernels) > 1 else request.kernels
+    notes = _numbering_notes(runs) if len(request.ids.get("dispatch", ())) == 1 else []
     return compare(runs, request.catalogue, each, request.pairs, request.blocks, notes)
+
+
+def _numbering_notes(runs: dict[str, list[Summary]]) -> list[Note]:
+    firsts = [(label, one.first_dispatch) for label, repeats in runs.items() for one in repeats]
+    if len({first for _, first in firsts}) == 1:
+        return []
+    starts = listing(dict.fromkeys(f"{label} from {first:g}" for label, first in firsts))
+    text = (
+        f"The runs number their dispatches differently ({starts}), so one -d may choose other "
+        "launches in each. Give a -d for each -p."
+    )
+    return [Note(text)]
 
 
 def gate(request: Request, source: Path | Mapping[str, Any] | None) -> check.Outcome:
     policy = load_policy(source, request.catalogue.definitions)
     if len({one.label for one in request.inputs}) > 2:
         raise UsageError(
-            "check takes a baseline and one candidate; label repeats alike, as in -p base=a1 -p base=a2 -p new=b1"
+            "check takes a baseline and one candidate; label repeats alike, "
+            "as in -p base=a1 -p base=a2 -p new=b1"
         )
     if any("[" in rule.metric or rule.metric.startswith("l2_channel.") for rule in policy.rules):
         request = replace(request, channels=True)

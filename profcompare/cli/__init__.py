@@ -12,7 +12,7 @@ from profcompare.model.text import printable
 
 _INTERRUPTED = 130  # as a shell reports SIGINT
 _NOT_OURS = {
-    "profile": "profcompare reads profiles; make one with rocprof-compute profile, rocprofv3 or ncu",
+    "profile": "profcompare only reads profiles; make one with rocprof-compute, rocprofv3 or ncu",
     "database": "there is no database; keep a baseline with profcompare snapshot",
 }
 

@@ -14,7 +14,7 @@ from profcompare.cli import options, output
 def command(metric: str | None, **given: Any) -> None:
     """Say what a metric means and, with -p, how its value came about.
 
-    METRIC is a key (l2.hit_rate), a row title ('L2 Cache Hit Rate'), a number (2.1.21) or a counter.
+    METRIC is a key (l2.hit_rate), a title ('L2 Cache Hit Rate'), a number (2.1.21) or a counter.
     """
     from profcompare.api import pipeline
     from profcompare.metrics import selection

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import click
 from click.shell_completion import CompletionItem
@@ -15,10 +15,8 @@ Decorator = Callable[[Any], Any]
 _JOINT = "\0"  # which no argument can hold
 
 
-class Words(click.ParamType):
+class Words(click.types.StringParamType):
     """The values that follow one flag."""
-
-    name = "text"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         return tuple(value.split(_JOINT)) if isinstance(value, str) else value
@@ -47,8 +45,8 @@ def complete_metric(
 class Command(click.Command):
     """Takes `-b 2 7.1`, other spellings of its flags, and says what to use for those it lacks."""
 
-    spellings: dict[str, str] = {}  # noqa: RUF012
-    refused: dict[str, str] = {}  # noqa: RUF012
+    spellings: ClassVar[dict[str, str]] = {}
+    refused: ClassVar[dict[str, str]] = {}
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         options = {flag: p for p in self.params if isinstance(p, click.Option) for flag in p.opts}
@@ -100,7 +98,8 @@ runs = combined(
         "--path",
         "paths",
         metavar="[LABEL=]PATH",
-        help="A workload, folder, file or snapshot. The first is the baseline. Paths with one label are repeats.",
+        help="A workload, folder, file or snapshot. The first is the baseline. "
+        "Paths with one label are repeats.",
     ),
     several(
         "-k",

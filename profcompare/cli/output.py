@@ -39,9 +39,8 @@ def targets(
     ]
     for target in found:
         if target.form not in valid:
-            raise UsageError(
-                f"-o {target.path}: this output does not come as {target.form}, only as {', '.join(valid)}"
-            )
+            problem = f"this output does not come as {target.form}, only as {', '.join(valid)}"
+            raise UsageError(f"-o {target.path}: {problem}")
     if not found or (form and form not in [target.form for target in found]):
         found.append(Target(form or default))
     return found

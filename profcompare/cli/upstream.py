@@ -1,12 +1,14 @@
 """The rest of the flags of `omniperf analyze` and `rocprof-compute analyze`."""
 
+from typing import ClassVar
+
 from profcompare.cli.options import Command
 
 _HTML = "write the interactive report with -o report.html"
 
 
 class AnalyzeCommand(Command):
-    spellings = {  # noqa: RUF012
+    spellings: ClassVar = {
         "--filter-kernels": "--kernel",
         "--filter-dispatch-ids": "--dispatch",
         "--filter-gpu-ids": "--gpu-id",
@@ -16,7 +18,7 @@ class AnalyzeCommand(Command):
         "--list-blocks": "--list-metrics",
         "--list-available-metrics": "--list-metrics",
     }
-    refused = {  # noqa: RUF012
+    refused: ClassVar = {
         **dict.fromkeys(("--gui", "--tui", "--random-port"), _HTML),
         **dict.fromkeys(("-R", "--roofline-data-type"), f"-b 4 has every data type, or {_HTML}"),
         **dict.fromkeys(("--cols", "--include-cols"), "choose columns from --format csv"),

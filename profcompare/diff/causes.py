@@ -96,7 +96,8 @@ def explain(
     exact = np.array([all(map(noise.is_exact, formulas.inputs(key))) for key in keys])
     telling = np.array([_is_telling(formulas, key) for key in keys])
     real = (verdicts == BETTER) | (verdicts == WORSE) | (verdicts == CHANGED)
-    real[np.ix_(matched.mixed, [keys.index("launch.grid"), keys.index("launch.workgroup")])] = False
+    for key in ("launch.grid", "launch.workgroup"):  # another mix of shapes is no cause
+        real[matched.mixed, keys.index(key)] = False
     timed = (timing.verdicts == BETTER) | (timing.verdicts == WORSE)
     # Another clock is worth telling wherever time moved, since the cycles stay level.
     reclocked = real[:, keys.index("gpu.clock")] & (np.abs(timing.change) > 3)
@@ -105,31 +106,24 @@ def explain(
 
     every_rule = shipped("causes.yaml")
     exact_rules = {name: rule for name, rule in every_rule.items() if rule.get("exact")}
+    shorter = np.minimum(timing.before, timing.after)
+    slowdowns = np.where(timed, 100 * np.abs(timing.after - timing.before) / shorter, 0)
     found = {}
     for row in np.flatnonzero(rows[:TOTAL]).tolist():
         changed = np.flatnonzero(real[row])
         sides = [dict(zip(keys, values[row].tolist(), strict=True)) for values in (before, after)]
-        slowdown = (
-            100
-            * abs(timing.after[row] - timing.before[row])
-            / min(timing.before[row], timing.after[row])
-        )
+        rules = every_rule if timed[row] and same_gpu else exact_rules
         causes = [] if same_gpu else [_Cause("gpu", "it ran on another GPU", [])]
         # With time unchanged there is no telling which way to look, so both are tried.
         for wording, (fast, slow) in (("slower", sides), ("faster", sides[::-1])):
             if not timed[row] or (wording == "slower") == (timing.change[row] > 0):
-                moves = _Moves(
-                    fast, slow, {keys[at] for at in changed}, slowdown if timed[row] else 0
-                )
-                causes += moves.causes(
-                    wording, every_rule if timed[row] and same_gpu else exact_rules
-                )
+                moves = _Moves(fast, slow, {keys[at] for at in changed}, slowdowns[row])
+                causes += moves.causes(wording, rules)
         causes = list({cause.text: cause for cause in causes}.values())[:_MOST_CAUSES]
         evidence = [key for cause in causes for key in cause.evidence]
         if not causes:  # show what moved most, and let the reader judge
-            size = np.abs(after[row] - before[row]) / np.fmax(
-                np.abs(before[row]), np.abs(after[row])
-            )
+            larger = np.fmax(np.abs(before[row]), np.abs(after[row]))
+            size = np.abs(after[row] - before[row]) / larger
             order = sorted(
                 changed[telling[changed]],
                 key=lambda at: ("counter." in keys[at], not exact[at], -size[at]),

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from profcompare.diff import pairing
-from profcompare.diff.results import MISSING, NOISE, TOTAL, Diff, Difference, Side
+from profcompare.diff.results import NOISE, TOTAL, Diff, Difference, Side
 from profcompare.diff.shapes import Matched
 from profcompare.metrics.hardware import NVIDIA, UNSTATED
 from profcompare.metrics.selection import Line
@@ -33,6 +33,12 @@ _ACROSS_VENDORS = (
     "or sectors, AMD's memory traffic is all that leaves the L2, and percent of peak is of each "
     "GPU's own busiest unit. Instruction counts are not compared."
 )
+_MIXED = (
+    "The mix of grid sizes changed. Change and verdict are for the sizes that both runs have, "
+    "weighted by the baseline's calls."
+)
+_RESHAPED = "A new launch shape: no grid size is in both runs, so whole kernels are compared."
+_WARM_UP = "One slow launch, such as the first, moves the mean. The verdict is reached without it."
 
 
 def differences(
@@ -86,11 +92,8 @@ def run_notes(side: Side, lines: Sequence[Line], column: dict[str, int]) -> Iter
     measured = any(name.startswith("measured_") for name in run.summary.system.facts)
     if not measured and not np.isnan(side.percent_of_peak[:, [column[k] for k in ceilings]]).all():
         yield Note("With no roofline.csv, the roofline's ceilings are theoretical.", keys=ceilings)
-    if (
-        run.formulas.family == UNSTATED
-        and run.summary.counter_names
-        and "rocprof" in run.summary.producer[:8]
-    ):
+    from_rocprof = run.summary.producer.startswith("rocprof")  # a workload has its own note
+    if run.formulas.family == UNSTATED and run.summary.counter_names and from_rocprof:
         yield Note(
             "The files do not name the GPU, so metrics that need hardware constants are n/a. "
             "Name it with --specs-correction gpu_arch:gfx90a,cu_per_gpu:110, for example."
@@ -100,12 +103,10 @@ def run_notes(side: Side, lines: Sequence[Line], column: dict[str, int]) -> Iter
 def diff_notes(
     baseline: Side, diff: Diff, matched: Matched, column: dict[str, int]
 ) -> Iterator[Note]:
-    run, timing = diff.side.run, diff.timing
-    systems = [side.summary.system for side in matched.runs]
+    run, systems = diff.side.run, [side.summary.system for side in matched.runs]
     if not diff.same_gpu:
-        yield Note(
-            f"Another GPU ({_describe(systems[1])}, not {_describe(systems[0])}): differences are not only the code's."
-        )
+        gpus = f"{_describe(systems[1])}, not {_describe(systems[0])}"
+        yield Note(f"Another GPU ({gpus}): differences are not only the code's.")
     elif clocks := [d for d in diff.differences if d.unit == "MHz"]:
         changes = (f"{d.what.lower()} {d.after:g} MHz, not {d.before:g}" for d in clocks)
         yield Note(f"Another clock ({'; '.join(changes)}): times differ for that reason alone.")
@@ -114,41 +115,30 @@ def diff_notes(
     if not diff.same_ranks:
         ours, theirs = (listing(side.summary.ranks, 6) or "none" for side in matched.runs)
         yield Note(
-            f"Other ranks ({theirs}; the baseline has {ours}): the totals are not of the same job, and nothing counts as a gain."
+            f"Other ranks ({theirs}; the baseline has {ours}): the totals are not of the same "
+            "job, and nothing counts as a gain."
         )
+    yield from _kernel_notes(diff, matched, column["time.mean"])
 
+
+def _kernel_notes(diff: Diff, matched: Matched, mean: int) -> Iterator[Note]:
+    run, timing = diff.side.run, diff.timing
     by_text = defaultdict(list)
     for row, how in diff.pairings.items():
         if how != pairing.BY_OPTION:
-            by_text[
-                f"Paired {'by' if how == pairing.BY_SIMILAR_NAME else 'as'} {how}; override with --pair."
-            ].append(row)
+            word = "by" if how == pairing.BY_SIMILAR_NAME else "as"
+            by_text[f"Paired {word} {how}; override with --pair."].append(row)
     for row, reason in enumerate(timing.reasons[:TOTAL]):
         by_text[reason].append(row)
-    mean = diff.change[:, column["time.mean"]]
-    warm_up = (np.abs(mean - timing.change) > 10) & (timing.verdicts != MISSING)
-    warm_up &= (timing.verdicts == NOISE) | (
-        np.abs(mean - timing.change) > np.abs(timing.change) / 2
-    )
-    rises = [
-        diff.after[:, column["time.mean"]] - diff.before[:, column["time.mean"]],
-        timing.after - timing.before,
-    ]
-    warm_up &= np.abs(rises[0] - rises[1]) > shipped("verdicts.yaml")["time"]["repeats_floor_ns"]
-    grids = [side.columns["grid"] for side in matched.runs]
-    for rows, text in (
-        (
-            matched.mixed,
-            "The mix of grid sizes changed. Change and verdict are for the sizes that both runs have, weighted by the baseline's calls.",
-        ),
-        (
-            matched.reshaped & ~np.isnan(grids[0] + grids[1]),
-            "A new launch shape: no grid size is in both runs, so whole kernels are compared.",
-        ),
-        (
-            warm_up,
-            "One slow launch, such as the first, moves the mean. The verdict is reached without it.",
-        ),
+    gap = np.abs(diff.change[:, mean] - timing.change)  # between the plain mean and the steady one
+    gap_ns = np.abs(diff.after[:, mean] - diff.before[:, mean] - (timing.after - timing.before))
+    warm_up = (gap > 10) & (gap_ns > shipped("verdicts.yaml")["time"]["repeats_floor_ns"])
+    warm_up &= (timing.verdicts == NOISE) | (gap > np.abs(timing.change) / 2)
+    has_grids = ~np.isnan(sum(side.columns["grid"] for side in matched.runs))
+    for text, rows in (
+        (_MIXED, matched.mixed),
+        (_RESHAPED, matched.reshaped & has_grids),
+        (_WARM_UP, warm_up),
     ):
         by_text[text] += np.flatnonzero(rows[:TOTAL]).tolist()
     for text, numbers in by_text.items():

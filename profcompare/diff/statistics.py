@@ -31,7 +31,7 @@ def critical_t(freedom: int, significance: float) -> float:
 
 
 def ratio_test(before: Array, after: Array, significance: float) -> tuple[Array, Array]:
-    """For each column, an interval on the ratio of geometric means, and the p-value of no change."""
+    """For each column, an interval on the ratio of geometric means, and its p-value."""
     logs = np.log(before), np.log(after)
     freedom = len(before) + len(after) - 2
     variance = sum(x.var(axis=0) * len(x) for x in logs) / freedom

@@ -130,7 +130,7 @@ def _witnesses(
 
 
 def _distributions(matched: Matched, direction: Array) -> tuple[Array, Array]:
-    """Whether the interquartile ranges lie apart in that direction, and how far the median moved."""
+    """Whether the interquartile ranges lie apart in that direction, and the median's move."""
     ranges = []
     for pool, run in zip(matched.pools(), matched.runs, strict=True):
         groups = run.summary.groups

@@ -66,9 +66,8 @@ def judge_metrics(matched: Matched, figures: list[Figures], timing: Timing) -> A
     before, after = (one.values for one in figures)
     metrics = matched.runs[0].formulas.metrics
     rise = after - before
-    real = (np.abs(rise) > _tolerances(matched, figures, timing)) & _repeats_agree(
-        matched, rise.shape
-    )
+    real = np.abs(rise) > _tolerances(matched, figures, timing)
+    real &= _repeats_agree(matched, rise.shape)
     gain = rise * np.array([metric.better for metric in metrics.values()])
     cases = [np.isnan(rise), _equal(before, after), ~real, gain > 0, gain < 0]
     verdicts = _WORDS[np.select(cases, range(len(cases)), len(cases))]
@@ -148,19 +147,19 @@ def _judge_times(
     cost = np.where(timing.verdicts == SAME, NOISE, timing.verdicts)
     direction = (cost == WORSE).astype(int) - (cost == BETTER)
     same_calls = _equal(*(run.columns["calls"] for run in matched.runs))
-    is_total = np.arange(len(cost)) == len(cost) - 1
-    if len(cost) == 2 and matched.paired[0]:
-        is_total[:] = False
+    mixed, several = matched.mixed.copy(), np.zeros(len(cost), dtype=bool)
+    if len(cost) == 2 and matched.paired[0]:  # `(all)` is that one kernel again
+        mixed[TOTAL] = mixed[0]
+    else:
+        several[TOTAL] = True
     for name in ("time.mean", "wave.kernel_time", "time.median", "time.total"):
         at = column[name]
         rise = after[:, at] - before[:, at]
         if name == "time.total":
-            other_work = ~is_total & (
-                ~same_calls | matched.mixed[0 if len(cost) == 2 else slice(None)]
-            )
+            other_work = ~several & (~same_calls | mixed)
             found = np.where(other_work & (direction * rise <= 0), CHANGED, cost)
         else:
-            found = np.where(is_total & ~same_calls, CHANGED, cost)
+            found = np.where(several & ~same_calls, CHANGED, cost)
         if name == "time.median":
             moved = np.abs(rise) >= shipped("verdicts.yaml")["time"]["floor"] * before[:, at]
             found = np.where(moved & (direction * rise >= 0), found, NOISE)

@@ -41,9 +41,7 @@ def ask(name: str, *arguments: str) -> tuple[bool, str]:
         return False, f"{name} gave no answer in {TIME_LIMIT} s"
     except OSError as error:
         return False, f"{name}: {error.strerror}"
-    return not done.returncode, done.stdout if not done.returncode else (
-        done.stdout + done.stderr
-    ).strip()
+    return (False, (done.stdout + done.stderr).strip()) if done.returncode else (True, done.stdout)
 
 
 def files(pattern: str) -> list[Path]:

@@ -30,8 +30,8 @@ def examine(comparison: Comparison) -> Checkup:
         *_panels(run),
         *_as_baseline(run),
     ]
-    if side.spread and side.spread.straggler:
-        detail = f"{side.spread.straggler.name} takes {side.spread.straggler.above_others:.0f}% longer than the others"
+    if side.spread and (slowest := side.spread.straggler):
+        detail = f"{slowest.name} takes {slowest.above_others:.0f}% longer than the others"
         checks.append(Check("balance", FAIL, detail, "Look at it alone with --rank or --gpu-id."))
     checks += [Check("note", CANNOT_TELL, note.text) for note in comparison.notes if not note.keys]
     vendor = NVIDIA if summary.system.vendor == "NVIDIA" else AMD
@@ -100,12 +100,10 @@ def _as_baseline(run: Values) -> Iterator[Check]:
         remedy = "Profile again with timestamps, and keep the files away from spreadsheets."
         yield Check("times", FAIL, f"{plural(untimed, 'kernel')} without a usable time", remedy)
     else:
-        short = int((durations < config["time"]["floor_ns"] / 0.1).sum())
-        detail = (
-            f"; in {short:,}, a 10% slowdown is below the floor of {config['time']['floor_ns'] / 1000:g} us"
-            * bool(short)
-        )
-        yield Check("times", PASS, f"every kernel is timed{detail}")
+        floor = config["time"]["floor_ns"]
+        short = int((0.1 * durations < floor).sum())
+        detail = f"; in {short:,}, a 10% slowdown is below the floor of {floor / 1000:g} us"
+        yield Check("times", PASS, f"every kernel is timed{detail * bool(short)}")
     cycles = [
         name
         for name in summary.steady.columns.drop("duration")
@@ -120,12 +118,9 @@ def _as_baseline(run: Values) -> Iterator[Check]:
             if few
             else "no distribution of times"
         )
-        remedy = "Collect GRBM_GUI_ACTIVE and SQ_BUSY_CYCLES, trace more calls, or repeat the run three times."
-        remedy = (
-            remedy
-            if summary.system.vendor == "AMD"
-            else "Use ncu, trace more calls, or repeat the run three times."
-        )
+        is_amd = summary.system.vendor == "AMD"
+        collect = "Collect GRBM_GUI_ACTIVE and SQ_BUSY_CYCLES" if is_amd else "Use ncu"
+        remedy = f"{collect}, trace more calls, or repeat the run three times."
         yield Check(
             "confirmation", FAIL, f"no cycle counters, and {cause}: changes will be unsure", remedy
         )

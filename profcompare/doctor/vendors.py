@@ -36,7 +36,8 @@ def _nvidia_versions() -> Check:
             CANNOT_TELL,
             "nvcc was not found" if driver else "nvidia-smi names no CUDA version",
         )
-    detail = f"the driver supports CUDA {driver[1]}.{driver[2]}, and the toolkit is {toolkit[1]}.{toolkit[2]}"
+    supported, installed = (".".join(version.groups()) for version in (driver, toolkit))
+    detail = f"the driver supports CUDA {supported}, and the toolkit is {installed}"
     if int(toolkit[1]) > int(driver[1]):
         return Check(
             name, FAIL, detail, f"Upgrade the driver, or install a CUDA {driver[1]} toolkit."
@@ -100,9 +101,8 @@ def _amd_gpus() -> tuple[list[str], str]:
         return [f"{found[-1]} ({found[0]})" if found else "AMD GPU" for found in names], ""
     # rocminfo comes with the compiler too, so its failure alone does not mean that there is a GPU.
     nodes = host.contents("sys/class/kfd/kfd/topology/nodes/*/properties")
-    return [
-        "AMD GPU" for node in nodes if re.search(r"simd_count [1-9]", node)
-    ], said if host.files("dev/kfd") else ""
+    gpus = ["AMD GPU" for node in nodes if re.search(r"simd_count [1-9]", node)]
+    return gpus, said if host.files("dev/kfd") else ""
 
 
 def _amd_versions() -> Check:
@@ -147,7 +147,8 @@ NVIDIA = Vendor(
     "Join the group that owns it, or start the container with --gpus all.",
     {
         "ncu": "ncu --set full --csv --page raw --log-file run.csv ./app",
-        "nsys": "nsys profile -o run ./app && nsys stats -r cuda_gpu_trace -f csv -o . run.nsys-rep",
+        "nsys": "nsys profile -o run ./app && "
+        "nsys stats -r cuda_gpu_trace -f csv -o . run.nsys-rep",
     },
     (_nvidia_versions, _nvidia_counters, _nvidia_clocks),
 )

@@ -70,9 +70,8 @@ def check(comparison: Comparison, policy: Policy) -> Outcome:
         outcome.skipped.append(f"Skipped what the baseline did not collect: {names}.")
     if not outcome.checked:
         why = "the runs share no kernel with the metrics that the rules need"
-        outcome.undecided.append(
-            f"No rule could be evaluated: {why if comparison.diffs else 'with one run, only max and min apply'}."
-        )
+        why = why if comparison.diffs else "with one run, only max and min apply"
+        outcome.undecided.append(f"No rule could be evaluated: {why}.")
     order = {row: place for diff in comparison.diffs for place, row in enumerate(diff.ranking)}
     outcome.findings.sort(
         key=lambda finding: (finding.severity != FAIL, order.get(finding.row, finding.row))
@@ -84,8 +83,9 @@ def _incomparable(comparison: Comparison, policy: Policy) -> Iterator[str]:
     ours, theirs = (comparison.sides[at].run.summary for at in (0, -1))
     for diff in comparison.diffs:
         if not diff.same_gpu and not policy.allow_different_gpus:
+            gpus = diff.differences[0]
             yield (
-                f"The GPU models differ ({diff.differences[0].before} and {diff.differences[0].after}). "
+                f"The GPU models differ ({gpus.before} and {gpus.after}). "
                 "To compare them, set allow_different_gpus: true in a policy."
             )
         if not diff.same_ranks:
@@ -130,7 +130,7 @@ def _apply(rule: Rule, rows: list[int], outcome: Outcome) -> bool:
     lacking: dict[str, list[int]] = {candidate.label: [], baseline.label: []}
     evaluated = set()
     for limit in rule.limits:
-        relative = limit.kind not in ("max", "min")
+        relative = limit.is_change
         for row in rows if comparison.diffs or not relative else ():
             if candidate.run.names[row] is None or (relative and baseline.run.names[row] is None):
                 continue
@@ -147,27 +147,23 @@ def _apply(rule: Rule, rows: list[int], outcome: Outcome) -> bool:
         outcome.checked[key] = sorted(evaluated.union(outcome.checked.get(key, ())))
     for label, gaps in lacking.items():
         if gaps and not (rule.is_default and label == baseline.label):
-            kernels = listing(
-                dict.fromkeys(clip(parts(comparison.name(row))[0], 40) for row in gaps), 3
-            )
-            hint = (
-                ""
-                if key in comparison.column or not key.startswith("counter.")
-                else nearest(key, comparison.column)
-            )
-            count = plural(len(set(gaps)), "kernel")
-            outcome.undecided.append(
-                f"{where}: {key} is missing in {label} for {count} ({kernels}){hint or '.'}"
-            )
-    needs_baseline = not comparison.diffs and any(x.kind not in ("max", "min") for x in rule.limits)
-    if not rule.is_default and (needs_baseline or not (evaluated or any(lacking.values()))):
-        why = (
-            "it needs a baseline"
-            if needs_baseline
-            else "its kernels are ignored, or not in both runs"
-        )
+            outcome.undecided.append(f"{where}: {_missing(comparison, key, label, set(gaps))}")
+    if rule.is_default:
+        return not (lacking[baseline.label] and comparison.diffs)
+    if not comparison.diffs and any(limit.is_change for limit in rule.limits):
+        outcome.undecided.append(f"{where} matches nothing: it needs a baseline.")
+    elif not evaluated and not any(lacking.values()):
+        why = "its kernels are ignored, or not in both runs"
         outcome.undecided.append(f"{where} matches nothing: {why}.")
-    return not (rule.is_default and lacking[baseline.label] and comparison.diffs)
+    return True
+
+
+def _missing(comparison: Comparison, key: str, label: str, rows: set[int]) -> str:
+    functions = dict.fromkeys(clip(parts(comparison.name(row))[0], 40) for row in sorted(rows))
+    kernels = f"{plural(len(rows), 'kernel')} ({listing(functions, 3)})"
+    maybe_misspelt = key.startswith("counter.") and key not in comparison.column
+    hint = nearest(key, comparison.column) if maybe_misspelt else ""
+    return f"{key} is missing in {label} for {kernels}{hint or '.'}"
 
 
 def _judge(comparison: Comparison, rule: Rule, limit: Limit, key: str, row: int) -> Finding | None:
@@ -177,7 +173,7 @@ def _judge(comparison: Comparison, rule: Rule, limit: Limit, key: str, row: int)
     severity = rule.if_faster if faster else rule.severity
     if faster and severity != rule.severity:
         remark = "It is confirmed faster, so this does not fail."
-    if limit.kind in ("max", "min"):
+    if not limit.is_change:
         before, after = (comparison.value(comparison.sides[side], row, key) for side in (0, -1))
         assert limit.amount is not None
         beyond = after > limit.amount if limit.kind == "max" else after < limit.amount
@@ -191,11 +187,8 @@ def _judge(comparison: Comparison, rule: Rule, limit: Limit, key: str, row: int)
             before, after, change = timing.before[row], timing.after[row], timing.change[row]
             percent = sign * change
             # A slow outlier in the baseline hides a slowdown from the timer, but not from cycles.
-            if (
-                sign > 0
-                and verdict == WORSE
-                and percent <= (limit.percent or 0) < timing.by_cycles[row]
-            ):
+            hidden = percent <= (limit.percent or 0) < timing.by_cycles[row]
+            if hidden and sign > 0 and verdict == WORSE:
                 percent = timing.by_cycles[row]
                 remark = f"The cycle counters put the slowdown at {percent:.1f}%."
         move = sign * (after - before)

@@ -15,20 +15,13 @@ VERSION = 1
 FAIL, WARN, IGNORE = "fail", "warn", "ignore"
 
 _KEYS = ("version", "rules", "defaults", "ignore", "added", "removed", "allow_different_gpus")
-_LIMITS = ("max_increase", "max_decrease", "max", "min")
+_CHANGES = ("max_increase", "max_decrease")
+_LIMITS = (*_CHANGES, "max", "min")
 _RULE_KEYS = ("name", "kernel", "metric", *_LIMITS, "severity", "if_faster")
 _AMOUNT = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,2})?) ?(\S*)", re.IGNORECASE)
-_SCALES = {
+_SCALES: dict[str, dict[str, float]] = {
     "ns": {"ns": 1.0, "us": 1e3, "\u00b5s": 1e3, "\u03bcs": 1e3, "ms": 1e6, "s": 1e9},
-    "B": {
-        "b": 1.0,
-        "kb": 1e3,
-        "mb": 1e6,
-        "gb": 1e9,
-        "kib": 2.0**10,
-        "mib": 2.0**20,
-        "gib": 2.0**30,
-    },
+    "B": {"b": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "kib": 2**10, "mib": 2**20, "gib": 2**30},
 }
 
 
@@ -37,6 +30,10 @@ class Limit:
     kind: str  # one of _LIMITS
     percent: float | None = None  # a change must pass both this and `amount`
     amount: float | None = None
+
+    @property
+    def is_change(self) -> bool:
+        return self.kind in _CHANGES
 
 
 @dataclass(frozen=True)
@@ -62,21 +59,14 @@ class Policy:
 def load_policy(source: Path | Mapping[str, Any] | None, metrics: Mapping[str, Metric]) -> Policy:
     default = config.shipped("default_policy.yaml")
     where = str(source) if isinstance(source, Path) else "the policy"
-    written = (
-        {}
-        if source is None
-        else config.read_yaml(source)
-        if isinstance(source, Path)
-        else dict(source)
-    )
+    written = config.read_yaml(source) if isinstance(source, Path) else dict(source or {})
     if written is None:
         raise InputError(f"{where}: the policy is empty; leave --policy out for the default one")
     entries = config.fields(written, _KEYS, where)
     version = config.text(entries.get("version", VERSION), f"{where}: version")
     if version != str(VERSION):
-        raise InputError(
-            f"{where}: version {clip(version)} is not known here, only {VERSION}; upgrade profcompare"
-        )
+        problem = f"version {clip(version)} is not known here, only {VERSION}"
+        raise InputError(f"{where}: {problem}; upgrade profcompare")
     if not isinstance(own := entries.get("rules", []), list):
         raise InputError(f"{where}: rules: expected a list, each rule starting with '- '")
     rules = [
@@ -146,7 +136,7 @@ def _metric_key(name: str, metrics: Mapping[str, Metric], where: str) -> str:
 
 def _limit(kind: str, written: Any, unit: str, where: str) -> Limit:
     """`10%`, `5us` or `[10%, 5us]`. For a ceiling or floor, `%` is only a unit."""
-    is_change, parts = kind in ("max_increase", "max_decrease"), dict[str, float]()
+    is_change, parts = kind in _CHANGES, dict[str, float]()
     scales = {"": 1.0, unit.lower(): 1.0, **_SCALES.get(unit, {})}
     for text in config.texts(written, where):
         found = _AMOUNT.fullmatch(text)

@@ -17,6 +17,7 @@ from profcompare.model.kernel_names import ALL
 from profcompare.model.note import Note
 from profcompare.model.run import LAUNCH_FACTS, Array
 from profcompare.model.system import System
+from profcompare.model.text import plain
 
 FORMAT, VERSION = "profcompare-snapshot", 1
 MAX_BYTES = 512 << 20
@@ -38,19 +39,9 @@ def is_snapshot(path: Path) -> bool:
         raise InputError(f"{path}: {error.strerror}") from None
 
 
-def _plain(value: float) -> float | int | None:
-    return (
-        None
-        if math.isnan(value)
-        else int(value)
-        if value.is_integer() and abs(value) < 2**53
-        else value
-    )
-
-
 def _numbers(names: Any, values: Array) -> dict[str, Any]:
     return {
-        name: _plain(x) for name, x in zip(names, values.tolist(), strict=True) if not math.isnan(x)
+        name: plain(x) for name, x in zip(names, values.tolist(), strict=True) if not math.isnan(x)
     }
 
 
@@ -81,11 +72,9 @@ def dump(summary: Summary) -> str:
             part: _numbers(tables[part].columns, values[row]) for part, values in arrays.items()
         }
         group["sample"] = " ".join(
-            f"{_plain(at)}:{_plain(x)}"
-            for at, x in launches[rows].tolist()
-            if not math.isnan(at + x)
+            f"{plain(at)}:{plain(x)}" for at, x in launches[rows].tolist() if not math.isnan(at + x)
         )
-        median = _plain(float(summary.kernel_medians.get(name, math.nan)))
+        median = plain(float(summary.kernel_medians.get(name, math.nan)))
         kernels.setdefault(name, {"median": median, "groups": []})["groups"].append(group)
     content = {
         "format": FORMAT,
@@ -96,7 +85,7 @@ def dump(summary: Summary) -> str:
             "model": system.model,
             "arch": system.arch,
             "synthetic": system.synthetic,
-            "facts": {name: _plain(float(value)) for name, value in sorted(system.facts.items())},
+            "facts": {name: plain(float(value)) for name, value in sorted(system.facts.items())},
             "details": {
                 name: system.details[name] for name in _SHAREABLE if name in system.details
             },
@@ -107,7 +96,7 @@ def dump(summary: Summary) -> str:
         ],
         "rounding": summary.rounding,
         "units": {name: summary.units[name] for name in kept if name in summary.units},
-        "median": _plain(float(summary.kernel_medians[ALL])),
+        "median": plain(float(summary.kernel_medians[ALL])),
         "kernels": kernels,
     }
     return json.dumps(content, indent="\t", allow_nan=False) + "\n"

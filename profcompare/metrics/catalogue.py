@@ -162,14 +162,9 @@ def _names_in(metric: Metric, valid: set[str], path: Path) -> set[str]:
             raise InputError(f"{where}: {error}") from None
     names = {re.sub(r"\[\d+\]$", "[n]", name) for name in names}
     for name in sorted(names - valid):
-        if not name.startswith("counter.") and not (
-            counters.is_known(name)
-            and counters.spelling(name.removesuffix("[n]")) == name.removesuffix("[n]")
-        ):
-            hint = (
-                nearest(name, valid)
-                if not counters.is_known(name)
-                else f"; did you mean '{counters.spelling(name)}'?"
-            )
+        stem = name.removesuffix("[n]")
+        candidates = {counters.spelling(stem)} if counters.is_known(stem) else valid
+        if not name.startswith("counter.") and stem not in candidates:
+            hint = nearest(stem, candidates)
             raise InputError(f"{where}: '{clip(name)}' is no metric, constant or counter{hint}")
     return names

@@ -145,11 +145,11 @@ def _compile(node: ast.expr, text: str, steps: list[Step], depth: int) -> None:
 
 def _name(node: ast.expr, text: str) -> str:
     """`SQ_WAVES`, `l2.hit_rate` or `TCC_HIT[3]`."""
-    inner, suffix = node, ""
+    suffix, inner = "", node
     if isinstance(inner, ast.Subscript) and type(getattr(inner.slice, "value", None)) is int:
-        inner, suffix = inner.value, f"[{ast.unparse(inner.slice)}]"
+        suffix, inner = f"[{ast.unparse(inner.slice)}]", inner.value
     while isinstance(inner, ast.Attribute) and not inner.attr.startswith("_"):
-        inner, suffix = inner.value, f".{inner.attr}{suffix}"
+        suffix, inner = f".{inner.attr}{suffix}", inner.value
     if not isinstance(inner, ast.Name) or inner.id.startswith("_"):
         found = clip(ast.get_source_segment(text, node) or text)
         raise FormulaError(

@@ -19,6 +19,7 @@ UNSTATED, OTHER_AMD, NVIDIA = "unstated_amd", "other_amd", "nvidia"
 FAMILIES = (*CDNA, UNSTATED, OTHER_AMD, NVIDIA)
 
 _TEXT_FACTS = ("gpu_arch", "gpu_model", "compute_partition", "memory_partition")
+_ESSENTIAL = ("cu_per_gpu", "num_xcd", "max_sclk", "max_mclk")
 _DERIVED = ("cu_ghz", "sqc_ghz")  # cycles per nanosecond of all compute units, or scalar caches
 
 Corrections = Mapping[str, str | float]
@@ -123,9 +124,7 @@ def complete(stated: System, corrections: Corrections) -> tuple[System, tuple[No
             f"Hardware facts that the profile lacks or gets wrong, from what is known of the "
             f"{system.name}: {listing(changes_made, 20)}. Override with --specs-correction."
         )
-    if unknown := [
-        name for name in ("cu_per_gpu", "num_xcd", "max_sclk", "max_mclk") if name not in facts
-    ]:
+    if unknown := [name for name in _ESSENTIAL if name not in facts]:
         notes.append(
             f"The profile does not give {listing(unknown)}, and the GPU model does not settle "
             "it; what needs it is n/a. Supply it with --specs-correction."
@@ -140,7 +139,7 @@ def _show(value: str | float) -> str:
 def _model(system: System, by_chip: bool = True) -> str:
     models = shipped("gpus.yaml")["models"]
     for name, entry in models.items():
-        if by_chip and system.details.get("gpu_chip_id") in map(str, entry["chip_ids"]):
+        if by_chip and system.details.get("gpu_chip_id", "") in map(str, entry["chip_ids"]):
             return name
     name = re.split(r"[_ ]", system.model.upper())[0]
     return name if name in models else ""
@@ -167,11 +166,10 @@ def _known_facts(system: System, model: str, given: dict[str, float]) -> dict[st
     if facts.get("max_mclk") == facts.get("max_sclk") and "max_mclk" in usual:
         facts["max_mclk"] = usual["max_mclk"]
     facts = usual | facts | entry.get("certain", {})
+    partition = system.details.get("memory_partition", "").upper()
     if "memory_channels" not in kind:
         facts["num_hbm_channels"] = facts["total_l2_chan"]
-    elif (partition := system.details.get("memory_partition", "").upper()) in kind[
-        "memory_channels"
-    ]:
+    elif partition in kind["memory_channels"]:
         facts["num_hbm_channels"] = kind["memory_channels"][partition]
     facts |= given
     if "max_mclk" in facts and "num_hbm_channels" in facts:

@@ -94,12 +94,7 @@ def select(
     """The lines that the blocks name, and the valid blocks for which these runs have none."""
     everything = lines(metrics.values(), families)
     if not blocks:
-        per_channel = ("l2_channel.", "counter.")
-        return [
-            x
-            for x in everything
-            if not (x.metric.key.startswith(per_channel) and ("[" in x.metric.key or x.place.table))
-        ], []
+        return [line for line in everything if not _only_on_request(line.metric.key)], []
     chosen, empty = set(), []
     for block in blocks:
         plain = _plain(block.strip())
@@ -109,6 +104,11 @@ def select(
             _check_exists(block, everything, catalogue)
             empty.append(block)
     return [everything[at] for at in sorted(chosen)], empty
+
+
+def _only_on_request(key: str) -> bool:
+    """The L2's channels, which take thousands of rows."""
+    return key.startswith("l2_channel.") or (key.startswith("counter.") and "[" in key)
 
 
 def _check_exists(block: str, everything: list[Line], catalogue: Catalogue) -> None:

@@ -70,9 +70,8 @@ def _totals(values: Array, group: Array, calls: Array) -> tuple[Array, Array]:
     if not np.isnan(sums).any():
         return sums, calls
     known = ~np.isnan(values)
-    return np.bincount(group[known], values[known], len(calls)), np.bincount(
-        group[known], None, len(calls)
-    )
+    group, values = group[known], values[known]
+    return np.bincount(group, values, len(calls)), np.bincount(group, None, len(calls))
 
 
 def _quantiles(values: Array, group: Array, calls: Array, known: Array) -> dict[str, Array]:

@@ -19,15 +19,13 @@ TIMING = ("total", "min", "q1", "median", "q3", "max")
 
 @dataclass(frozen=True, eq=False)
 class Summary:
-    """A row per group of like launches, in each of `groups`, `means`, `steady`, `low` and `high`."""
+    """A row per group of like launches in `groups`, `means`, `steady`, `low` and `high`."""
 
     source: str
     producer: str
     system: System
     groups: pd.DataFrame  # GROUP_KEYS, calls and TIMING
-    means: (
-        pd.DataFrame
-    )  # of launch facts, duration and counters, over the dispatches that have them
+    means: pd.DataFrame  # of launch facts, duration and counters, where a dispatch has them
     steady: pd.DataFrame  # the same for duration and cycle counters, without the warm-up launch
     launches: pd.DataFrame  # dispatch, group and duration in launch order; a sample in a snapshot
     medians: dict[str, float] = field(default_factory=dict)  # of what `launches` only samples

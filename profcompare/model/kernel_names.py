@@ -85,10 +85,8 @@ def _telling_words(names: list[str], room: int, rounds: int = 2) -> dict[str, li
     chosen, alike = {}, defaultdict(list)
     for name, found in words.items():
         telling = [word for word in found if uses[word] < len(names)]
-        if len(",".join(telling)) > room:
-            telling = sorted(telling, key=lambda word: (rounds > 1 and len(word) < 8, uses[word]))[
-                :1
-            ]
+        if telling and len(",".join(telling)) > room:
+            telling = [min(telling, key=lambda word: (rounds > 1 and len(word) < 8, uses[word]))]
         chosen[name] = telling
         alike[tuple(telling)].append(name)
     for same in alike.values():

@@ -1,8 +1,10 @@
-"""Pieces of sentences, and the escaping of what cannot be printed."""
+"""Pieces of sentences, and what text and numbers need before they are written out."""
 
+import math
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any
 
 # Control characters, and those that reorder or break the text around them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -12,6 +14,15 @@ def printable(text: str, keep: str = "") -> str:
     return _UNPRINTABLE.sub(
         lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text
     )
+
+
+def plain(value: Any) -> Any:
+    """As JSON takes it: None for what is missing, and whole numbers without a fraction."""
+    if not isinstance(value, float):
+        return value
+    if not math.isfinite(value):
+        return None
+    return int(value) if value.is_integer() and abs(value) < 2**53 else float(value)
 
 
 def plural(count: float, noun: str) -> str:

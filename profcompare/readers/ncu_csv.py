@@ -101,12 +101,17 @@ def _details_page(table: Table) -> tuple[Rows, dict[str, Array], dict[str, str],
     order: dict[str, int] = {}
     launches: Rows = []
     found: dict[tuple[str, str, str], list[tuple[int, int, str]]] = {}
-    for line, row in table.rows(shortest=value + 1):
+    # With --print-details all, there are sentences and tables of other kinds between the rows.
+    item, kernel = table.find("bodyitemlabel"), table.require("kernelname")
+    for line, row in table.rows(shortest=value + 1 if item is None else 1):
+        if item is not None and not any(row[kernel + 1 :]):
+            continue
         if row[launch] not in order:
             order[row[launch]] = len(launches)
             launches.append((line, row))
         if row[label].strip():  # the other rows hold advice
-            heading = ("" if section is None else row[section], row[label], row[unit])
+            shown = ": ".join(row[at] for at in (item, label) if at is not None and row[at])
+            heading = ("" if section is None else row[section], shown, row[unit])
             found.setdefault(heading, []).append((order[row[launch]], line, row[value]))
     metrics: dict[str, Array] = {}
     units, model = {}, ""

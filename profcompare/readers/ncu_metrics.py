@@ -11,6 +11,7 @@ from profcompare.readers.amd_csv import Wanted
 from profcompare.readers.columns import kernel_column
 
 MODEL = "device__attribute_display_name"
+_SCRATCH = "derived_temp"  # the working of ncu's own formulas, numbered as they come
 _ROUNDING = 1e-5  # the CSV prints scaled values to six decimals
 _PREFIXES = {"": 1.0, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12, "p": 1e15}
 _SECONDS = {"n": 1e-9, "u": 1e-6, "m": 1e-3, "": 1.0}
@@ -76,7 +77,11 @@ def make_run(
     )
     capability = [first(f"device__attribute_compute_capability_{p}") for p in ("major", "minor")]
     arch = system.arch if np.isnan(capability).any() else "sm_{:.0f}{:.0f}".format(*capability)
-    kept = {name: x for name, x in metrics.items() if wanted(name) and not np.isnan(x).all()}
+    kept = {
+        name: values
+        for name, values in metrics.items()
+        if wanted(name) and not name.startswith(_SCRATCH) and not np.isnan(values).all()
+    }
     return Run(
         str(path),
         f"Nsight Compute ({layout})",

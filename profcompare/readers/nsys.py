@@ -53,12 +53,8 @@ def read(file: File, wanted: Wanted) -> Run:
     names = Names(
         lambda raw: None if raw.strip().startswith("[CUDA ") else kernel_names.normalize(raw)
     )
-    kernels, columns, count, models = (
-        Growing(np.int32),
-        defaultdict[str, Growing](Growing),
-        0,
-        set(),
-    )
+    kernels, columns = Growing(np.int32), defaultdict[str, Growing](Growing)
+    count, models = 0, set[str]()
     positions = [*shape, name, *(at for at, _ in found.values())]
     for batch in table.batches(positions if device is None else [*positions, device]):
         codes = names.encode(batch.columns[name])

@@ -9,8 +9,10 @@ import pyarrow.compute as pc
 
 from profcompare.model.run import Array
 
-MISSING = ("", "-", "--", "?", "n/a", "n.a.", "na", "nan", "-nan", "none", "null", "nil", "<na>")
-MISSING += ("no data", "#n/a", "#div/0!", "#value!", "#num!", "inf", "-inf", "infinity")
+MISSING = (
+    *("", "-", "--", "?", "n/a", "n.a.", "na", "nan", "-nan", "none", "null", "nil", "<na>"),
+    *("no data", "#n/a", "#div/0!", "#value!", "#num!", "inf", "-inf", "infinity"),
+)
 
 _SPACING = "[ '\u00a0\u202f\u2019]"  # French and Swiss digit grouping
 _GROUPED = r"[1-9]\d{{0,2}}({mark}\d{{2,3}})*{mark}\d{{3}}"  # pairs of digits are Indian style

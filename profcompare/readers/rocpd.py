@@ -62,9 +62,8 @@ def _read(database: sqlite3.Connection, file: File, wanted: Wanted) -> Run:
     chosen = {name: parts for name, parts in _COLUMNS.items() if present.issuperset(parts)}
     products = ", ".join(" * ".join(f"`{part}`" for part in parts) for parts in chosen.values())
     process = "guid" if "guid" in present else "''"
-    cursor = database.execute(
-        f"SELECT {process}, name, {products}, `end` - `start` FROM kernels LIMIT {MAX_DISPATCHES + 1}"
-    )
+    query = f"SELECT {process}, name, {products}, `end` - `start` FROM kernels LIMIT ?"
+    cursor = database.execute(query, (MAX_DISPATCHES + 1,))
     guids: dict[str, int] = {}
     distinct: dict[str, int] = {}
     blocks = [np.empty((0, len(chosen) + 3))]

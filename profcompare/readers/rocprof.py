@@ -10,6 +10,7 @@ from profcompare.readers import amd_csv, hardware_files, omniperf
 from profcompare.readers.amd_csv import Wanted
 from profcompare.readers.table import File, Table
 
+_VERSIONS = {"agentid": "v3", "dispatchid": " v2"}  # by the first of these columns that it has
 _V3_SUFFIX = re.compile(
     r"(kernel_trace|counter_collection|kernel_stats)\.csv(\.gz)?$", re.IGNORECASE
 )
@@ -23,13 +24,7 @@ def read(file: File, wanted: Wanted) -> Run:
     table = amd_csv.find_table(file)
     assert table
     (run,) = amd_csv.read(table, wanted)
-    version = (
-        "v3"
-        if table.find("agentid") is not None
-        else " v2"
-        if table.find("dispatchid") is not None
-        else " v1"
-    )
+    version = next((x for mark, x in _VERSIONS.items() if mark in table.positions), " v1")
     kind = "counters" if len(run.counters.columns) else "trace"
     system, notes = describe_machine(
         file, set(run.dispatches.gpu.unique()), _counts_gpus_only(table)

@@ -10,7 +10,6 @@ import pandas as pd
 from profcompare.diff.results import Comparison
 from profcompare.gate.check import Outcome
 from profcompare.model.errors import UsageError
-from profcompare.model.text import nearest
 from profcompare.reports import markdown, records, terminal
 from profcompare.reports.blocks import Block
 from profcompare.reports.full_view import full_view
@@ -20,9 +19,7 @@ from profcompare.reports.style import Style
 
 def laid_out(blocks: Iterable[Block], form: str, style: Style) -> Iterator[str]:
     if form not in ("table", "markdown"):
-        raise UsageError(
-            f"this output comes as table or markdown, not {form}{nearest(form, ('table', 'markdown'))}"
-        )
+        raise UsageError(f"there is no format '{form}' for this output")
     return markdown.render(blocks) if form == "markdown" else terminal.render(blocks, style)
 
 

@@ -9,10 +9,9 @@ from xml.etree import ElementTree
 from profcompare.diff.results import ADDED, REMOVED, UNSURE
 from profcompare.gate.check import EXIT_CODES, PASS, Finding, Outcome
 from profcompare.gate.policy import FAIL, WARN
-from profcompare.model.text import plural, printable
+from profcompare.model.text import plain, plural, printable
 from profcompare.reports import records, sentences
 from profcompare.reports.blocks import Block, Text
-from profcompare.reports.records import plain
 from profcompare.reports.style import Style
 from profcompare.reports.view import View
 
@@ -36,7 +35,7 @@ def _limit(outcome: Outcome, finding: Finding, style: Style) -> str:
     if not (limit := finding.limit):
         return ""
     amount = "" if limit.amount is None else style.quantity(limit.amount, _unit(outcome, finding))
-    if limit.kind in ("max", "min"):
+    if not limit.is_change:
         return f"at {'most' if limit.kind == 'max' else 'least'} {amount}"
     sign = "+" if limit.kind == "max_increase" else "-"
     percent = "" if limit.percent is None else f"{limit.percent:g}%"

@@ -12,6 +12,7 @@ from profcompare.diff.results import TOTAL, Comparison, Diff, Side
 from profcompare.metrics.selection import chooses
 from profcompare.model.kernel_names import ALL
 from profcompare.model.system import FACTS
+from profcompare.model.text import plain
 from profcompare.reports import sentences
 
 SCHEMA_VERSION = 1
@@ -66,19 +67,6 @@ def _system_records(kernel: Record, side: Side, diff: Diff | None) -> Iterator[R
         change, verdict = diff.facts[name] if diff else (math.nan, "")
         label = ("1.1", name, f"system.{name}", _FACT_UNITS.get(name, ""))
         yield (*kernel, *label, value, math.nan, math.nan, math.nan, change, verdict)
-
-
-def plain(value: Any) -> Any:
-    """As JSON takes it: None for what is missing, and whole numbers without a fraction."""
-    if isinstance(value, float):
-        return (
-            None
-            if not math.isfinite(value)
-            else int(value)
-            if value.is_integer() and abs(value) < 2**53
-            else float(value)
-        )
-    return value
 
 
 @lru_cache(maxsize=1 << 14)

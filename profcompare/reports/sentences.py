@@ -144,4 +144,5 @@ def spread(side: Side, names: dict[str, str], style: Style) -> str:
     if not straggler:
         return f"{sentence} There is no straggler."
     where = f", most of all in {names[side.spread.kernel]}" if side.spread.kernel else ""
-    return f"{sentence} The straggler is {straggler.name}, {straggler.above_others:.0f}% above the others{where}."
+    lead = f"{straggler.above_others:.0f}% above the others"
+    return f"{sentence} The straggler is {straggler.name}, {lead}{where}."

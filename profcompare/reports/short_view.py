@@ -138,10 +138,8 @@ def kernel_changes(view: View, diff: Diff, number: int, most: int) -> Iterator[B
         quiet = all(priority(row) == _QUIET for row in rest)
         total = diff.contribution[rest].sum()
         together = "" if math.isnan(total) else f", together {style.signed_time(total)}"
-        yield Text(
-            f"... and {plural(len(rest), 'more kernel')}{' with no clear change' * quiet}{together}",
-            joined=True,
-        )
+        kernels = plural(len(rest), "more kernel") + " with no clear change" * quiet
+        yield Text(f"... and {kernels}{together}", joined=True)
 
 
 def _explanations(view: View, diff: Diff, most: int) -> Iterator[Block]:
@@ -238,6 +236,5 @@ def _footer(view: View, budget: _Budget) -> Text:
     level = ((verdicts == SAME) | (verdicts == NOISE)).any(axis=0) & ~real
     hidden = len(comparison.diffs) - budget.detailed
     runs = f" The kernels of {plural(hidden, 'more run')} are left out." * (hidden > 0)
-    return Text(
-        f"{plural(real.sum(), 'metric')} changed; {level.sum():,} are unchanged or within noise.{runs} {how}"
-    )
+    counts = f"{plural(real.sum(), 'metric')} changed; {level.sum():,} are unchanged"
+    return Text(f"{counts} or within noise.{runs} {how}")

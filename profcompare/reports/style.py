@@ -7,6 +7,7 @@ from dataclasses import dataclass
 NOT_AVAILABLE = "n/a"
 TIME_UNITS = {"s": 1e9, "ms": 1e6, "us": 1e3, "ns": 1.0}
 
+_BARE_COUNTS = ("instr", "requests", "lines", "calls", "registers", "work-items", "waves", "CUs")
 _PREFIXES = (("T", 1e12), ("G", 1e9), ("M", 1e6))
 
 
@@ -41,16 +42,7 @@ class Style:
     def quantities(self, values: Sequence[float], unit: str) -> list[str]:
         """As `numbers`, each with its unit. A bare count needs none beside its title."""
         texts, shown = self.numbers(values, unit)
-        if unit in (
-            "instr",
-            "requests",
-            "lines",
-            "calls",
-            "registers",
-            "work-items",
-            "waves",
-            "CUs",
-        ):
+        if unit in _BARE_COUNTS:
             shown = shown.removesuffix(unit).strip()
         gap = "" if shown in ("", "%") else " "
         return [text if text == NOT_AVAILABLE else f"{text}{gap}{shown}" for text in texts]
@@ -81,12 +73,7 @@ class Style:
             return f"{percent:+,.{self.decimals}f}%"
         if percent >= 900:
             return f"{1 + percent / 100:,.0f}x"
-        if abs(percent) < 0.05 or -100 < percent < -99.95:  # must not read as none, or as all
-            return (
-                f"{percent:+.3f}%"
-                if abs(percent) >= 0.001 and percent > -99.9995
-                else "~0%"
-                if percent > -1
-                else "~-100%"
-            )
+        for landmark in (0, -100):  # a change must not read as none, or as all, unless it is
+            if 0 < abs(percent - landmark) < 0.05:
+                return f"{percent:+.3f}%" if abs(percent - landmark) >= 0.001 else f"~{landmark}%"
         return f"{percent:+.1f}%"

@@ -15,12 +15,11 @@ from profcompare import __version__
 from profcompare.diff import plots
 from profcompare.diff.results import REAL, UNSURE, Comparison
 from profcompare.gate.check import Outcome
-from profcompare.model.text import printable
+from profcompare.model.text import plain, printable
 from profcompare.reports import gate_report, sentences, short_view
 from profcompare.reports.blocks import Block, Table, Text, letter
 from profcompare.reports.full_view import system_rows
 from profcompare.reports.html import charts
-from profcompare.reports.records import plain
 from profcompare.reports.style import Style
 from profcompare.reports.view import View
 

@@ -56,14 +56,9 @@ def _roofline(
                 f"measured_{key.split('.')[1].removesuffix('_bandwidth')}" in facts
                 for key in (data_type, level)
             ]
-            source = (
-                "measured"
-                if all(measured)
-                else "partly measured"
-                if any(measured)
-                else "theoretical"
-            )
-            ceilings = f"{view.style.quantity(point.bandwidth_ceiling, 'GB/s')}, {view.style.quantity(point.rate_ceiling, unit)}"
+            source = ("theoretical", "partly measured", "measured")[sum(measured)]
+            limits = ((point.bandwidth_ceiling, "GB/s"), (point.rate_ceiling, unit))
+            ceilings = ", ".join(view.style.quantity(*limit) for limit in limits)
             data.append(
                 {
                     "type": "scatter",
@@ -87,7 +82,8 @@ def _roofline(
                 "textposition": "bottom right" if number else "top left",
                 "marker": drawing.marker(number, 11),
                 "hoverinfo": "text",
-                "hovertext": f"{name}<br>{view.style.quantity(point.rate, unit)} at {point.intensity:.3g} per byte",
+                "hovertext": f"{name}<br>{view.style.quantity(point.rate, unit)} "
+                f"at {point.intensity:.3g} per byte",
             }
         )
     arrows = [_arrow(points[0], point) for point in points[1:] if points[0] and point]
