@@ -8,6 +8,7 @@ NOT_AVAILABLE = "n/a"
 TIME_UNITS = {"s": 1e9, "ms": 1e6, "us": 1e3, "ns": 1.0}
 
 _BARE_COUNTS = ("instr", "requests", "lines", "calls", "registers", "work-items", "waves", "CUs")
+_NEVER_SCALED = ("work-items", "G", "KiB")  # exact sizes, and units that have a prefix
 _PREFIXES = (("T", 1e12), ("G", 1e9), ("M", 1e6))
 
 
@@ -29,12 +30,7 @@ class Style:
                 u for u, x in TIME_UNITS.items() if largest >= x or x == 1
             )
             scale = TIME_UNITS[unit]
-        elif (
-            self.decimals is None
-            and largest >= 1e6
-            and unit != "work-items"
-            and not unit.startswith("G")
-        ):
+        elif self.decimals is None and largest >= 1e6 and not unit.startswith(_NEVER_SCALED):
             prefix, scale = next(entry for entry in _PREFIXES if largest >= entry[1])
             unit = f"{prefix}{unit}" if unit in ("B", "B/s") else f"{prefix} {unit}".strip()
         return [self._digits(value / scale, scale == 1) for value in values], unit

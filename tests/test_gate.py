@@ -1,0 +1,187 @@
+"""`check`: the default policy, users' policies, and the reports for CI."""
+
+import json
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from support import DATA, as_json, cli, flat, paths, refusal
+from synthetic import launch, trace, traced, workload
+
+from profcompare import check
+
+
+def gate(*new, base=(), policy=None, **sysinfo):
+    return check(workload("a", *base), workload("b", *new, **sysinfo), policy)
+
+
+def rule(**entries):
+    return {"rules": [entries]}
+
+
+@pytest.mark.parametrize(
+    ("new", "failures", "warnings"),
+    [
+        (launch(), [], []),
+        (launch(time=109_000), [], []),
+        (launch(time=112_000), ["time.mean"], []),
+        (launch(time=130_000, cycles_of=100_000), [], ["time.mean"]),
+        (launch(time=50_000), [], []),
+        (launch(SQ_INSTS_VALU=1_010_000), [], []),
+        (launch(SQ_INSTS_VALU=1_011_000), ["instructions.vector"], []),
+        (launch(Scratch_Per_Workitem=4), ["launch.scratch"], []),
+        (launch(time=50_000, Scratch_Per_Workitem=4), [], ["launch.scratch"]),
+        (launch(time=50_000, SQ_INSTS_SALU=900_000), [], ["instructions.scalar"]),
+    ],
+)
+def test_the_default_policy(new, failures, warnings):
+    result = gate(new)
+    assert (list(result.failures.key), list(result.warnings.key)) == (failures, warnings)
+    assert result.exit_code == len(failures) and bool(result) == (not failures)
+
+
+def test_added_and_removed_kernels_warn_unless_the_policy_says_otherwise():
+    sides = {"base": [launch(), launch("old")]}, [launch(), launch("fresh")]
+    assert sorted(gate(*sides[1], **sides[0]).warnings.verdict) == ["added", "removed"]
+    strict = gate(*sides[1], **sides[0], policy={"added": "fail", "removed": "ignore"})
+    assert (list(strict.failures.kernel), len(strict.warnings)) == (["fresh"], 0)
+
+
+def test_what_the_baseline_did_not_collect_is_skipped_with_a_note():
+    result = gate(launch(), base=[launch(SQ_INSTS_VALU="")])
+    assert result.passed
+    assert "did not collect: instructions.vector" in flat(str(result))
+
+
+@pytest.mark.parametrize(
+    ("entries", "code"),
+    [
+        ({"metric": "time.mean", "max_increase": "30%"}, 0),
+        ({"metric": "time.mean", "max_increase": "15us"}, 1),
+        ({"metric": "time.mean", "max_increase": ["5%", "1ms"]}, 0),
+        ({"metric": "time.mean", "max_increase": "5%", "severity": "warn"}, 0),
+        ({"metric": "time.mean", "max_increase": "5%", "kernel": "ge*"}, 1),
+        ({"metric": "time.mean", "max_increase": "5%", "kernel": "copy"}, 0),
+        ({"metric": "time.total", "max_increase": "5%", "kernel": "(all)"}, 1),
+        ({"metric": "l2.hit_rate", "max_decrease": "10%"}, 1),
+        ({"metric": "l2.hit_rate", "min": "50%"}, 0),
+        ({"metric": "l2.hit_rate", "min": 51}, 1),
+        ({"metric": "SQ_WAVES", "max": 1023}, 1),
+        ({"metric": "counter.sq_waves", "max": 1024}, 0),
+    ],
+)
+def test_a_users_rule(entries, code):
+    new = [launch(time=120_000, TCC_MISS_sum=750_000), launch("copy")]
+    assert gate(*new, base=[launch(), launch("copy")], policy=rule(**entries)).exit_code == code
+
+
+def test_ignored_kernels_and_ceilings_without_a_baseline():
+    slow = [launch(time=200_000), launch("copy")]
+    assert gate(*slow, base=[launch(), launch("copy")], policy={"ignore": "gemm"}).passed
+    assert check("b", policy=rule(metric="time.mean", max="0.15ms")).exit_code == 1
+    assert check("b").exit_code == 3
+
+
+@pytest.mark.parametrize(
+    ("new", "options", "reason"),
+    [
+        (
+            launch(),
+            {"policy": rule(metric="time.mean", max=1, kernel="gem")},
+            "did you mean 'gemm'",
+        ),
+        (launch(), {"policy": rule(metric="l1.hit_rate", min=1)}, "l1.hit_rate is missing"),
+        (launch(SQ_INSTS_VALU=""), {}, "instructions.vector is missing in b"),
+        (launch(), {"policy": {"ignore": "*"}}, "No rule could be evaluated"),
+        (launch(time=900_000), {"gpu_arch": "gfx908"}, "GPU models differ"),
+    ],
+)
+def test_a_gate_never_passes_by_default(new, options, reason):
+    result = gate(new, **options)
+    assert (result.exit_code, result.passed) == (3, False)
+    assert reason in " ".join(result.undecided)
+
+
+def test_a_failure_outranks_what_is_undecided():
+    assert gate(launch(time=200_000, SQ_INSTS_VALU="")).exit_code == 1
+
+
+def test_a_policy_can_allow_another_gpu():
+    assert gate(launch(), policy={"allow_different_gpus": True}, gpu_arch="gfx908").passed
+
+
+def test_a_trace_with_many_calls_can_fail():
+    files = [trace(f"{t}.csv", *(traced(time=t + n) for n in range(10))) for t in (50_000, 60_000)]
+    assert check(*files).exit_code == 1
+
+
+def test_the_default_policy_uses_nsights_counters():
+    result = check(DATA / "h100/sound_1.csv.gz", DATA / "h100/faulty.csv.gz")
+    failures = result.failures[result.failures.kernel.str.startswith("spills")]
+    assert set(failures.key) == {"time.mean", "instructions.executed", "instructions.local"}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("rule: []", "unknown key 'rule'; did you mean 'rules'?"),
+        ("rules: [{metric: time.maen, max: 1}]", "did you mean 'time.mean'?"),
+        ("rules: [{metric: time.mean, max_increse: 1}]", "did you mean 'max_increase'?"),
+        ("rules: [{metric: time.mean, max: 1, severity: wran}]", "did you mean 'warn'?"),
+        ("rules: [{metric: time.mean, max: '1,5'}]", "'1,5' is not a number"),
+        ("rules: [{metric: time.mean, max: nan}]", "'nan' is not a number"),
+        ("rules: [{metric: time.mean, max_increase: -5%}]", "must not be negative"),
+        ("rules: [{metric: time.mean}]", "give a limit"),
+        ("added: warn\nadded: fail", "line 2: not valid YAML: 'added' is given twice"),
+        ("version: 2", "upgrade profcompare"),
+        ("rules: [", "not valid YAML"),
+        ("", "the policy is empty"),
+        pytest.param("[" * 5000, "nests more than 20", id="deep"),
+        pytest.param("#" * 2**21, "limit of 1 MiB", id="large"),
+    ],
+)
+def test_a_mistake_in_a_policy(text, message):
+    Path("p.yaml").write_text(text)
+    said = refusal("check", *paths(workload("a"), "a"), "--policy", "p.yaml")
+    assert "p.yaml" in said and message in said
+
+
+def test_a_policy_as_windows_saves_it():
+    text = "Rules:\r\n\r\n  - Metric: Time.Mean\r\n    Max-Increase: 5 %\r\n"
+    Path("p.yaml").write_bytes(text.encode("utf-8-sig"))
+    assert gate(launch(time=108_000), policy="p.yaml").exit_code == 1
+
+
+def test_the_frozen_version_1_policy():
+    new = [launch(time=107_000, Arch_VGPR=200), launch("debug_dump"), launch("fresh")]
+    result = gate(*new, policy=DATA / "policy_v1.yaml")
+    assert set(result.failures.rule) == {"fast gemm", "added kernels"}
+    assert list(result.warnings.rule) == ["registers"]
+
+
+def test_several_reports_from_one_run():
+    name = "void gemm<" + "long_argument, " * 400 + "int>(float*)"
+    base = workload("a", launch(name), launch("copy"))
+    new = workload("b", launch(name, 150_000, Scratch_Per_Workitem=8), launch("copy"))
+    files = ["-o", "r.json", "-o", "r.xml", "-o", "r.md"]
+    assert cli("check", *paths(base, new), *files, code=1).stdout.startswith("FAILED: 2 failures")
+    first = json.loads(Path("r.json").read_text())["failures"][0]
+    assert (first["kernel"], first["baseline"], first["value"]) == (name, 100_000, 150_000)
+    assert first["limit"]["percent"] == 10 and "spills" in first["cause"]
+    suite = ElementTree.parse("r.xml").find("testsuite")
+    assert [suite.get(count) for count in ("tests", "failures", "errors")] == ["2", "1", "0"]
+    assert suite.find("testcase").get("name") == name
+    assert len(Path("r.md").read_text()) < 2000
+
+
+def test_what_is_undecided_is_an_error_in_junit():
+    runs = paths(workload("a"), workload("b", gpu_arch="gfx908"))
+    suites = ElementTree.fromstring(cli("check", *runs, "--format", "junit", code=3).stdout_bytes)
+    assert "GPU models differ" in suites.find(".//error").get("message")
+    assert as_json("check", *runs, code=3)["status"] == "undecided"
+
+
+def test_assert_passed_fails_readably():
+    gate(launch()).assert_passed()
+    with pytest.raises(AssertionError, match=r"gemm: time.mean 100 us -> 150 us \(\+50.0%\)"):
+        gate(launch(time=150_000)).assert_passed()

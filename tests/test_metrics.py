@@ -1,0 +1,116 @@
+"""The catalogue, users' own metrics, and `explain`."""
+
+import math
+from pathlib import Path
+
+import pytest
+from support import ROOT, as_csv, cli, flat, notes, refusal, row, shown, value
+from synthetic import launch, workload
+
+from profcompare import compare
+
+
+def test_a_kernels_value_is_a_ratio_of_totals_with_extremes_per_dispatch():
+    hits = [launch(TCC_HIT_sum=h, TCC_MISS_sum=m) for h, m in ((90, 10), (90, 810))]
+    found = row(compare(workload("a", *hits)), "l2.hit_rate", "gemm")
+    assert list(found[["value", "min", "max", "peak"]]) == [18, 10, 90, 100]
+
+
+def test_a_blank_cell_does_not_skew_a_kernel_with_mixed_grids():
+    small, large = launch(SQ_WAVES=10, Grid_Size=640), launch(SQ_WAVES=1000, Grid_Size=64000)
+    run = workload("a", small, small | {"SQ_WAVES": ""}, large, large)
+    assert value(compare(run), "counter.SQ_WAVES") == 505
+
+
+@pytest.mark.parametrize(
+    ("unit", "divisor"),
+    [("per_kernel", 1), ("per_wave", 1024), ("per_cycle", 170_000), ("per_second", 1e-4)],
+)
+def test_normal_units_divide_counts_and_never_raw_counters(unit, divisor):
+    result = compare(workload("a"), normal_unit=unit)
+    assert value(result, "instructions.scalar") == pytest.approx(500_000 / divisor)
+    assert value(result, "counter.SQ_INSTS_SALU") == 500_000
+    assert value(result, "l2.hit_rate") == 75
+
+
+def test_bandwidth_and_its_peak_follow_the_hardware_facts():
+    run = workload("a", launch(TCC_EA_RDREQ_sum=1_000_000, TCC_EA_RDREQ_32B_sum=500_000))
+    found = row(compare(run), "fabric.read_bandwidth")
+    assert (found.value, found.peak) == (48e6 / 100_000, 1600 * 32 * 32 / 1000)
+    corrected = compare(run, specs={"max_mclk": 1000})
+    assert row(corrected, "fabric.read_bandwidth").peak == 1024
+    assert "Set by --specs-correction: max_mclk 1000" in notes(corrected)
+    assert "did you mean 'num_xcd'" in refusal(
+        "analyze", "-p", run, "--specs-correction", "numxdc:8"
+    )
+
+
+def own(text, *more):
+    Path("my.yaml").write_text(text)
+    return ["analyze", "-p", workload("a"), "--metrics", "my.yaml", *more]
+
+
+def test_own_metrics_build_on_counters_constants_and_other_metrics():
+    text = "my.misses: {count: TCC_MISS_sum / cu_per_gpu * 104}\nmy.both: my.misses + l2.hit_rate"
+    found = {x["key"]: x["value"] for x in as_csv(*own(text, "-b", "my"))}
+    assert found == {"my.misses": "250000", "my.both": "250075"}
+
+
+@pytest.mark.parametrize(
+    ("formula", "message"),
+    [
+        ("l2.hit_rat", "did you mean 'l2.hit_rate'?"),
+        ("sq_waves", "did you mean 'SQ_WAVES'?"),
+        ("SQ_WAVES +", "is not a formula"),
+        ("my.x + 1", "cycle: my.x -> my.x"),
+        ("mx(1, 2)", "did you mean 'max'?"),
+        ("rest(1)", "takes 2 arguments"),
+        ("__import__('os').getcwd()", "is not allowed"),
+        ("SQ_WAVES.__class__", "is not allowed"),
+        ("(lambda x=1: x)()", "is not allowed"),
+        ("SQ_WAVES # + 1", "has a '#'"),
+        ("1e999", "too large"),
+        pytest.param("-" * 5000 + "1", "nests deeper", id="deep"),
+        pytest.param("1+" * 6000 + "1", "longer than the limit", id="long"),
+    ],
+)
+def test_a_mistake_names_the_file_the_metric_and_the_cause(formula, message):
+    said = refusal(*own(f'my.x: {{formula: "{formula}"}}'))
+    assert "my.yaml: metric 'my.x'" in said and message in said
+
+
+def test_a_formula_cannot_hang():
+    doubling = "".join(f"my.m{n + 1}: my.m{n} + my.m{n}\n" for n in range(45))
+    rows = as_csv(
+        *own(f"my.m0: '1'\n{doubling}my.huge: 9 ** 9 ** 9 ** 9", "-b", "my.m45", "my.huge")
+    )
+    assert {x["key"]: x["value"] for x in rows} == {"my.m45": str(2**45), "my.huge": ""}
+
+
+def test_per_dispatch():
+    run = workload("a", launch(TCC_MISS_sum=750_000), launch("copy"), launch(TCC_HIT_sum=""))
+    rows = as_csv("analyze", "-p", run, "--per-dispatch", "-b", "l2.hit_rate", "-k", "gemm")
+    assert [(x["dispatch"], x["l2.hit_rate"]) for x in rows] == [("0", "50"), ("2", "")]
+    table = compare(run).per_dispatch()
+    assert list(table.dispatch) == [0, 1, 2] and math.isnan(table["l2.hit_rate"][2])
+
+
+@pytest.mark.parametrize("name", ["l2.hit_rate", "L2 Cache Hit Rate", "17.1 Hit Rate"])
+def test_explain_shows_the_working(name):
+    text = flat(cli("explain", name, "-p", workload("a")).stdout)
+    assert "l2.hit_rate 75 =" in text and "TCC_MISS_sum 250,000 counter" in text
+
+
+def test_explain_says_how_to_collect_what_is_lacking():
+    text = flat(cli("explain", "l1.coalescing", "-p", workload("a")).stdout)
+    assert "rocprofv3 --pmc TA_TOTAL_WAVEFRONTS_sum TCP_TOTAL_ACCESSES_sum" in text
+
+
+def test_the_list_of_metrics_follows_the_architecture():
+    assert "roofline.mfma_f6f4" in shown("--list-metrics", "gfx950")
+    assert "roofline.mfma_f6f4" not in shown("--list-metrics", "gfx90a")
+
+
+def test_the_metric_reference_is_fresh():
+    written = (ROOT / "docs/metric-reference.md").read_text(encoding="utf-8")
+    assert written == cli("explain", "--reference").stdout, "profcompare explain --reference"

@@ -1,0 +1,76 @@
+"""Snapshots stand in for their runs, in this release and in every later one."""
+
+import json
+from pathlib import Path
+
+import pytest
+from support import DATA, cli, notes, paths, refusal, shown, value
+from synthetic import launch, workload
+
+from profcompare import check, compare
+
+LAUNCHES = [launch(time=t) for t in (130_000, 100_000, 104_000)]
+LAUNCHES += [launch(time=300_000, Grid_Size=131072), launch("copy", 20_000)]
+
+
+def snapshot(run, file="base.json"):
+    cli("snapshot", "-p", run, "-o", file)
+    return Path(file)
+
+
+def test_a_snapshot_is_deterministic_and_private():
+    private = {"hostname": "node-17", "command": "/home/someone/app", "workload_name": "secret"}
+    texts = [snapshot(workload(x, *LAUNCHES, **private).resolve()).read_text() for x in "ab"]
+    assert texts[0] == texts[1]
+    assert not any(word in texts[0] for word in (*private.values(), str(Path.cwd())))
+
+
+@pytest.mark.parametrize("frozen", [False, True])
+def test_a_snapshot_gives_the_figures_and_verdicts_of_its_run(frozen):
+    base = workload("a", *LAUNCHES)
+    saved = DATA / "snapshot_v1.json" if frozen else snapshot(base)
+    new = workload(
+        "b", *[launch(time=140_000, SQ_INSTS_VALU=2_000_000)] * 3, launch("copy", 20_000)
+    )
+    direct, indirect = (compare(f"base={x}", new).table for x in (base, saved))
+    assert direct.drop(columns=["min", "max"]).equals(indirect.drop(columns=["min", "max"]))
+    assert list(check(saved, new).failures.key) == ["time.mean", "instructions.vector"]
+    assert value(compare(saved), "time.total") == 654_000
+    assert "Synthetic data" in notes(compare(saved))
+
+
+def test_a_snapshot_says_what_it_lacks():
+    saved = snapshot(workload("a", *LAUNCHES))
+    assert "lacks single dispatches" in refusal("analyze", "-p", saved, "-d", 0)
+    assert "lacks single dispatches" in refusal("analyze", "-p", saved, "--per-dispatch")
+    assert "lacks the L2's single channels" in shown("-p", saved, "-b", 18)
+
+
+def test_a_snapshot_of_nsight_compute_passes_against_its_run():
+    run = DATA / "h100/sound_1.csv.gz"
+    saved = snapshot(run)
+    assert set(compare(saved, run).kernels.verdict) == {"same"}
+    assert saved.stat().st_size < 5 * 20_000
+    assert list(check(saved, DATA / "h100/faulty.csv.gz").failures.cause) == list(
+        check(run, DATA / "h100/faulty.csv.gz").failures.cause
+    )
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda text: text.replace('"version": 1', '"version": 2'), "upgrade profcompare"),
+        (lambda text: text[:500], "cut off"),
+        (lambda text: text.replace('"groups"', '"grups"'), "damaged"),
+        (lambda text: json.dumps({"rows": []}), "not a snapshot"),
+    ],
+)
+def test_a_snapshot_that_cannot_be_used(damage, message):
+    Path("s.json").write_text(damage((DATA / "snapshot_v1.json").read_text()))
+    assert message in refusal("check", *paths("s.json", workload("b")))
+
+
+def test_a_failed_snapshot_keeps_the_old_one():
+    before = snapshot(workload("a")).read_text()
+    refusal("snapshot", "-p", "absent", "-o", "base.json")
+    assert Path("base.json").read_text() == before

@@ -1,0 +1,131 @@
+"""Is a change real, and where does the change in total time come from?"""
+
+import math
+
+import pytest
+from support import as_json, notes, paths, row, shown
+from synthetic import launch, trace, traced, workload
+
+from profcompare import InputError, compare
+
+
+def against(base, new):
+    return compare(workload("a", *base), workload("b", *new))
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "verdict"),
+    [
+        (launch(), launch(), "same"),
+        (launch(), launch(time=120_000), "worse"),
+        (launch(), launch(time=80_000), "better"),
+        (launch(), launch(time=101_000), "noise"),  # below the relative floor
+        (launch(time=4_000), launch(time=6_000), "noise"),  # below the absolute floor
+        (launch(), launch(time=130_000, cycles_of=100_000), "unsure"),
+        (launch(), launch(time=130_000, cycles_of=70_000), "unsure"),
+    ],
+)
+def test_time_with_one_run_a_side(before, after, verdict):
+    result = against([before], [after])
+    assert row(result, "time.mean", "gemm").verdict == verdict
+    assert ("clocks or a noisy neighbour" in notes(result)) == (verdict == "unsure")
+
+
+def test_exact_metrics_are_judged_exactly_and_others_with_a_tolerance():
+    result = against(
+        [launch()], [launch(SQ_INSTS_VALU=1_000_001, SQ_WAVES=1025, TCC_HIT_sum=750_100)]
+    )
+    assert row(result, "instructions.vector").verdict == "worse"
+    assert row(result, "wave.count").verdict == "changed"
+    assert row(result, "l2.hit_rate").verdict == "noise"
+    fewer_hits = against([launch()], [launch(TCC_HIT_sum=250_000, TCC_MISS_sum=750_000)])
+    assert row(fewer_hits, "l2.hit_rate").verdict == "worse"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "verdict"),
+    [
+        (range(100, 112), range(130, 142), "worse"),
+        (range(100, 105), range(130, 135), "unsure"),  # fewer than ten calls
+        (range(100, 340, 20), range(140, 380, 20), "unsure"),  # the quartiles overlap
+        (range(100, 112), [900, *range(101, 112)], "noise"),  # a slow first launch
+    ],
+)
+def test_time_in_a_trace(before, after, verdict):
+    files = [
+        trace(f"{n}.csv", *(traced(time=1000 * t) for t in x))
+        for n, x in enumerate((before, after))
+    ]
+    result = compare(*files)
+    assert row(result, "time.mean", "gemm").verdict == verdict
+    assert ("repeat each side" in notes(result)) == (verdict == "unsure")
+
+
+def repeats(label, times):
+    return [f"{label}={trace(f'{label}{n}.csv', traced(time=t))}" for n, t in enumerate(times)]
+
+
+def test_repeats_give_an_interval_on_the_ratio():
+    base, new = [99_000, 100_000, 101_000], [103_950, 105_000, 106_050]
+    found = as_json("analyze", *paths(*repeats("base", base), *repeats("new", new)))
+    (kernel,) = found["comparisons"][0]["kernels"]
+    # The logarithms deviate by 0.01 on each side, and t is 2.776 for 4 degrees of freedom.
+    reach = math.exp(2.776 * 0.01 * math.sqrt(2 / 3))
+    assert kernel["ratio_interval"] == pytest.approx([1.05 / reach, 1.05 * reach], rel=1e-4)
+    assert kernel["verdict"] == "worse"
+    assert [run["repeats"] for run in found["runs"]] == [3, 3]
+
+
+def test_repeats_that_vary_as_much_as_the_sides_are_unsure():
+    base, new = [80_000, 100_000, 150_000], [90_000, 120_000, 140_000]
+    assert list(compare(*repeats("base", base), *repeats("new", new)).kernels.verdict) == ["unsure"]
+
+
+def test_repeats_must_be_of_one_gpu():
+    with pytest.raises(InputError, match="not repeats"):
+        compare([workload("a"), workload("b", gpu_arch="gfx908")], workload("c"))
+
+
+SMALL, LARGE = launch(time=100_000, Grid_Size=1024), launch(time=900_000, Grid_Size=8192)
+
+
+def test_another_mix_of_grids_is_no_slowdown():
+    result = against([SMALL] * 3 + [LARGE], [SMALL] + [LARGE] * 3)
+    found = row(result, "time.mean", "gemm")
+    assert (found.value, found.change_pct, found.verdict) == (700_000, 0, "same")
+    assert row(result, "time.total").verdict == "changed"
+    assert "mix of grid sizes changed" in notes(result)
+
+
+def test_shared_grids_are_weighted_by_the_baselines_calls():
+    slower = launch(time=200_000, Grid_Size=1024)
+    result = against([SMALL] * 3 + [LARGE], [slower] + [LARGE] * 3)
+    # From 3 x 100 + 900 to 3 x 200 + 900.
+    assert row(result, "time.mean", "gemm").change_pct == pytest.approx(25)
+
+
+def test_with_no_shared_grid_whole_kernels_are_compared():
+    result = against([SMALL], [LARGE])
+    assert row(result, "time.mean", "gemm").change_pct == 800
+    assert "new launch shape" in notes(result)
+
+
+def test_the_change_in_total_time_is_split_exactly_and_ranked():
+    a = workload("a", launch("gone", 7_000), launch("often", 20_000), launch("slow", 100_000))
+    b = workload(
+        "b", launch("born", 3_000), *[launch("often", 20_000)] * 3, launch("slow", 150_000)
+    )
+    (found,) = as_json("analyze", *paths(a, b))["comparisons"]
+    split = {"added": 3_000, "removed": -7_000, "calls": 40_000, "mix": 0, "cost_per_call": 50_000}
+    assert (found["split_ns"], found["change_ns"]) == (split, 86_000)
+    assert [x["kernel"] for x in found["kernels"]] == ["slow", "often", "gone", "born"]
+
+
+def test_three_runs_are_each_against_the_first():
+    runs = [
+        workload(name, launch(time=t))
+        for name, t in zip("abc", (100_000, 150_000, 50_000), strict=True)
+    ]
+    result = compare(*runs)
+    assert list(result.kernels.change_pct) == [50, -50]
+    assert "c takes 50.0% less GPU time than a" in shown(*paths(*runs))
