@@ -170,7 +170,6 @@ def test_help_imports_no_pandas():
 
 
 def test_shell_completion(monkeypatch):
-    monkeypatch.setenv("_MAIN_COMPLETE", "bash_complete")
     monkeypatch.setenv("_PROFCOMPARE_COMPLETE", "bash_complete")
     monkeypatch.setenv("COMP_WORDS", "profcompare analyze -b l2.hit_r")
     monkeypatch.setenv("COMP_CWORD", "3")

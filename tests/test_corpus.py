@@ -1,4 +1,4 @@
-"""Real profiler output. Expected figures are those of the corpus's README, or read from its files."""
+"""Real profiler output. Expected figures come from the corpus's README, or from its files."""
 
 import re
 import statistics

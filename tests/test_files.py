@@ -119,5 +119,5 @@ def test_a_cut_gzip():
 
 def test_a_gzip_that_expands_without_end():
     header, line = write("t.csv", timed([launch("k" * 100_000)])).read_bytes().splitlines(True)
-    Path("t.csv.gz").write_bytes(gzip.compress(header) + gzip.compress(line * 100) * 1000)
+    Path("t.csv.gz").write_bytes(gzip.compress(header) + gzip.compress(line * 100) * 50)
     assert "limit of 250 times its size" in refusal("analyze", "-p", "t.csv.gz")

@@ -51,9 +51,12 @@ def test_a_snapshot_of_nsight_compute_passes_against_its_run():
     saved = snapshot(run)
     assert set(compare(saved, run).kernels.verdict) == {"same"}
     assert saved.stat().st_size < 5 * 20_000
-    assert list(check(saved, DATA / "h100/faulty.csv.gz").failures.cause) == list(
-        check(run, DATA / "h100/faulty.csv.gz").failures.cause
-    )
+    faulty = DATA / "h100/faulty.csv.gz"
+    assert check(saved, faulty).failures.equals(check(run, faulty).failures)
+    assert "snapshot --all keeps all" in notes(compare(saved))
+    cli("snapshot", "-p", run, "-o", saved, "--all")
+    whole, direct = (compare(f"x={x}").table[["key", "unit", "value"]] for x in (saved, run))
+    assert whole.equals(direct)
 
 
 @pytest.mark.parametrize(

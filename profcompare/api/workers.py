@@ -44,7 +44,8 @@ class Workers:
             if executor is None:
                 return [advance(summary_of(task)) for task in tasks]
             tasks = list(map(_absolute, tasks)) if self.scheduler else tasks
-            futures = [executor.submit(summary_of, task) for task in tasks]
+            with _interrupts_held():
+                futures = [executor.submit(summary_of, task) for task in tasks]
             try:
                 for future in as_completed(futures):
                     if future.exception():
@@ -93,11 +94,8 @@ class Workers:
     @contextmanager
     def _progress(self, sizes: list[int]) -> Iterator[Callable[[Any], Any]]:
         """Gives a function that counts a task as done, and passes its argument on."""
-        if not (
-            self.progress
-            and sys.stderr.isatty()
-            and (sum(sizes) > 8 * _LARGE_BYTES or len(sizes) > 8)
-        ):
+        is_long = sum(sizes) > 8 * _LARGE_BYTES or len(sizes) > 8
+        if not (self.progress and is_long and sys.stderr.isatty()):
             yield lambda result: result
             return
         from tqdm import tqdm
@@ -110,6 +108,19 @@ class Workers:
             ascii=True,
         ) as bar:
             yield lambda result: (bar.update(), result)[1]
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Workers inherit the hold, so Ctrl-C cannot reach one that is still starting."""
+    if not hasattr(signal, "pthread_sigmask"):  # Windows
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _start_worker() -> None:

@@ -16,6 +16,7 @@ from profcompare.cli import options, output
     metavar="FILE",
     help="Write there, not to stdout.",
 )
+@click.option("--all", "everything", is_flag=True, help="Keep every metric of Nsight Compute.")
 @options.work
 def command(**given: Any) -> None:
     """Save a small baseline to commit, which any -p accepts."""
@@ -27,5 +28,5 @@ def command(**given: Any) -> None:
     from profcompare.api import pipeline
     from profcompare.gate.snapshot import dump
 
-    text = dump(pipeline.comparison(request).sides[0].run.summary)
+    text = dump(pipeline.comparison(request).sides[0].run.summary, given["everything"])
     output.deliver([output.Target("json", given["file"])], lambda form, style: [text], given)

@@ -150,7 +150,13 @@ def counter_notes(baseline: Values, run: Values, column: dict[str, int]) -> Iter
     counters = [at for key, at in column.items() if key.startswith("counter.")]
     ours, theirs = (~np.isnan(one.values[:, counters]).all(axis=0) for one in (baseline, run))
     fewer, more = (ours & ~theirs).sum(), (theirs & ~ours).sum()
-    comparable = baseline.summary.system.vendor == run.summary.system.vendor
+    vendors = {one.summary.system.vendor for one in (baseline, run)}
+    if vendors == {"NVIDIA"}:  # a snapshot has its own note on the metrics that it leaves out
+        fewer, more = (
+            fewer * (not run.summary.is_snapshot),
+            more * (not baseline.summary.is_snapshot),
+        )
+    comparable = len(vendors) == 1
     if (fewer or more) and comparable and len(run.rows) and len(baseline.rows):
         parts = [f"lacks {plural(fewer, 'counter')} that the baseline has"] * bool(fewer)
         parts += [f"has {plural(more, 'counter')} that the baseline lacks"] * bool(more)

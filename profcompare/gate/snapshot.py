@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from profcompare.metrics.catalogue import built_in
+from profcompare.metrics.evaluate import Formulas
 from profcompare.metrics.summary import GROUP_KEYS, TIMING, Summary
 from profcompare.model.config import shipped
 from profcompare.model.counters import OF_MACHINE
@@ -22,10 +24,12 @@ from profcompare.model.text import plain
 FORMAT, VERSION = "profcompare-snapshot", 1
 MAX_BYTES = 512 << 20
 SAMPLE = 32
+_MOST_METRICS = 200  # of Nsight's, whose long names then take about 16 KB a launch shape
 
 _SHAREABLE = ("rocm_version", "gpu_chip_id", "compute_partition", "memory_partition")
 # Nsight's descriptions of the machine, and its figures for single hardware units.
 _BULK = re.compile(rf"{OF_MACHINE.pattern}|.*__.*\.(min|max|sum\.pct)")
+_WITH_UNIT = re.compile(r"(.+) \[(.+)\]")
 _PATH = re.compile(r"(?<!\S)(?:[A-Za-z]:)?[\w.~-]*[/\\]\S*[/\\]")
 
 
@@ -45,16 +49,32 @@ def _numbers(names: Any, values: Array) -> dict[str, Any]:
     }
 
 
-def dump(summary: Summary) -> str:
+def _worth_keeping(summary: Summary) -> list[str]:
+    """Nsight Compute reports thousands of metrics. The catalogue's inputs always stay."""
+    if summary.system.vendor != "NVIDIA":
+        return summary.counter_names
+    formulas = Formulas(built_in(), summary.system)
+    needed = {name for key in built_in() for name in formulas.inputs(key)}
+    needed |= set(shipped("verdicts.yaml")["cycle_counters"])
+    kept = [name for name in summary.counter_names if name in needed or not _BULK.match(name)]
+    if len(kept) > _MOST_METRICS:
+        return [name for name in kept if name in needed or name.endswith((".pct", ".ratio"))]
+    return kept
+
+
+def dump(summary: Summary, everything: bool = False) -> str:
     """The same text for the same run, with a line per value."""
-    groups, system = summary.groups, summary.system
-    needed = shipped("verdicts.yaml")["cycle_counters"]
-    kept = sorted(name for name in summary.counter_names if name in needed or not _BULK.match(name))
+    groups, system, notes = summary.groups, summary.system, summary.notes
+    kept = sorted(summary.counter_names if everything else _worth_keeping(summary))
+    if len(kept) < len(summary.counter_names):
+        counts = f"{len(kept):,} of {len(summary.counter_names):,}"
+        notes += (Note(f"The snapshot keeps {counts} Nsight metrics; snapshot --all keeps all."),)
+    with_units = {name: f"{name} [{unit}]" for name, unit in summary.units.items()}
     tables = {
         "launch": summary.means[[*LAUNCH_FACTS, "duration"]],
         "time": groups[list(TIMING)],
         "steady": summary.steady,
-        "counters": summary.means[kept],
+        "counters": summary.means[kept].rename(columns=with_units),
     }
     arrays = {name: table.to_numpy(dtype=float) for name, table in tables.items()}
     identity = groups[[*GROUP_KEYS[1:], "calls"]]
@@ -91,11 +111,9 @@ def dump(summary: Summary) -> str:
             },
         },
         "notes": [
-            {"text": _PATH.sub("", note.text), "kernels": sorted(note.kernels)}
-            for note in summary.notes
+            {"text": _PATH.sub("", note.text), "kernels": sorted(note.kernels)} for note in notes
         ],
         "rounding": summary.rounding,
-        "units": {name: summary.units[name] for name in kept if name in summary.units},
         "median": plain(float(summary.kernel_medians[ALL])),
         "kernels": kernels,
     }
@@ -142,7 +160,9 @@ def _from_version_1(path: Path, content: dict[str, Any]) -> Summary:
     )
     if not len(groups) or not (groups.calls > 0).all():
         raise ValueError("no calls")
-    steady = part("steady")
+    steady, counted = part("steady"), part("counters")
+    units = {x[1]: x[2] for x in map(_WITH_UNIT.fullmatch, counted) if x}
+    counted = counted.rename(columns={f"{name} [{unit}]": name for name, unit in units.items()})
     launches = [
         (*map(float, x.split(":")), row)
         for row, group in enumerate(found)
@@ -163,7 +183,7 @@ def _from_version_1(path: Path, content: dict[str, Any]) -> Summary:
             bool(system["synthetic"]),
         ),
         groups.assign(kernel=names),
-        pd.concat([part("launch", [*LAUNCH_FACTS, "duration"]), part("counters")], axis=1),
+        pd.concat([part("launch", [*LAUNCH_FACTS, "duration"]), counted], axis=1),
         steady if "duration" in steady else steady.assign(duration=np.nan),
         pd.DataFrame(
             sorted(launches), columns=["dispatch", "duration", "group"], dtype=float
@@ -172,7 +192,7 @@ def _from_version_1(path: Path, content: dict[str, Any]) -> Summary:
         notes=tuple(
             Note(str(note["text"]), frozenset(note["kernels"])) for note in content["notes"]
         ),
-        units={name: str(unit) for name, unit in content["units"].items()},
+        units=units,
         rounding=float(content["rounding"]),
         is_snapshot=True,
     )

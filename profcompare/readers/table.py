@@ -1,5 +1,6 @@
 """Delimited text as people really save it. Every text reader goes through here."""
 
+import codecs
 import csv
 import io
 import re
@@ -106,7 +107,10 @@ class Table:
         self.first_line = len(file.head[:offset].splitlines()) + 1
         # The last of equal names wins: a spreadsheet's own "index" column comes first.
         self.positions = {key(name): position for position, name in enumerate(header)}
-        self._body = file.head[offset:].decode("utf-8", "replace")
+        try:  # less a character that the end of the head has cut
+            self._body = codecs.utf_8_decode(file.head[offset:])[0]
+        except UnicodeDecodeError:
+            raise _not_utf8(self.path) from None
 
     def find(self, *keys: str) -> int | None:
         return next((self.positions[name] for name in keys if name in self.positions), None)
