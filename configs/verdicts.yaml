@@ -1,7 +1,7 @@
 # When a difference counts as real. docs/method.md has the reasons and the measured error rates.
 
 time:
-  floor: 0.03  # of the shorter time, where cycle counters confirm
+  floor: 0.04  # of the shorter time, where cycle counters confirm
   trace_floor: 0.05  # where there are none; also the least change that is worth an `unsure`
   floor_ns: 4000
   repeats_floor: 0.02  # with three or more runs a side

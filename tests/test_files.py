@@ -59,6 +59,7 @@ WAYS = {
     "upper case": lambda rows: saved([[x.upper() for x in rows[0]], *rows[1:]]),
     "padded header": lambda rows: saved([[f" {x} " for x in rows[0]], *rows[1:]]),
     "empty rows": lambda rows: saved([[], rows[0], [], *rows[1:], [""] * len(rows[0]), []]),
+    "ruled": lambda rows: saved([rows[0], ["--"] * len(rows[0]), *rows[1:]]),
     "title": lambda rows: "Results, Tuesday\n\n" + saved(rows),
     "index": lambda rows: saved([[n - 1 if n else "", *x] for n, x in enumerate(rows)]),
 }
@@ -72,6 +73,12 @@ def test_a_file_as_people_save_it(source, way):
     other = Path("r\u00e9sultats du jour.csv")
     other.write_text(WAYS[way](rows), encoding="utf-8", newline="")
     assert compare(f"x={other}").table.equals(compare(f"x={clean}").table)
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_a_header_alone(source):
+    Path("header.csv").write_text(SOURCES[source]().read_text().splitlines(True)[0])
+    assert "holds no kernels" in refusal("analyze", "-p", "header.csv")
 
 
 @pytest.mark.parametrize("word", ["N/A", "n/a", "NA", "nan", "null", "-", "#DIV/0!", " "])

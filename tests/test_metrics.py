@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from support import ROOT, as_csv, cli, flat, notes, refusal, row, shown, value
-from synthetic import launch, workload
+from synthetic import launch, workload, write
 
 from profcompare import compare
 
@@ -43,6 +43,14 @@ def test_bandwidth_and_its_peak_follow_the_hardware_facts():
     assert "did you mean 'num_xcd'" in refusal(
         "analyze", "-p", run, "--specs-correction", "numxdc:8"
     )
+
+
+def test_a_ceiling_is_measured_or_else_said_to_be_theoretical():
+    run = workload("a", launch(FETCH_SIZE=100, WRITE_SIZE=100))
+    assert "theoretical" in shown("-p", run, "-b", 4)
+    write(run / "roofline.csv", [{"device": 0, "HBMBw": 1400}])
+    assert row(compare(run), "roofline.hbm_bandwidth").peak == 1400
+    assert "theoretical" not in shown("-p", run, "-b", 4)
 
 
 def own(text, *more):

@@ -74,6 +74,8 @@ def test_statistics_give_totals_and_no_distribution():
     result = compare("a.stats.csv", "b.stats.csv")
     assert (value(result, "time.mean"), row(result, "time.mean").verdict) == (100_000, "unsure")
     assert math.isnan(value(result, "time.median"))
+    Path("summed.csv").write_text(f"{header}a,2,50,25,50\nb,1,50,50,50\nTotal,3,100,,100\n")
+    assert value(compare("summed.csv"), "time.total") == 100
     Path("api.csv").write_text(f"{header}hipMemcpy,2,50,25,100\n")
     assert "API calls" in refusal("analyze", "-p", "api.csv")
 

@@ -1,5 +1,6 @@
 """What weakens a comparison, as notes and as differences of configuration."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -10,7 +11,9 @@ from profcompare.diff.results import NOISE, TOTAL, Diff, Difference, Side
 from profcompare.diff.shapes import Matched
 from profcompare.metrics.hardware import NVIDIA, UNSTATED
 from profcompare.metrics.selection import Line
+from profcompare.metrics.summary import Summary
 from profcompare.metrics.values import Values
+from profcompare.model import counters
 from profcompare.model.config import shipped
 from profcompare.model.note import Note
 from profcompare.model.run import LAUNCH_FACTS, Array
@@ -88,10 +91,15 @@ def run_notes(side: Side, lines: Sequence[Line], column: dict[str, int]) -> Iter
             rows = np.any([found[key] for key in keys], axis=0)
             count = plural(rows[:TOTAL].sum(), "kernel")
             yield Note(text.format(count, listing(keys, 3)), _kernels(run, rows), frozenset(keys))
-    ceilings = frozenset(line.metric.key for line in lines if line.place.table == "4.1")
-    measured = any(name.startswith("measured_") for name in run.summary.system.facts)
-    if not measured and not np.isnan(side.percent_of_peak[:, [column[k] for k in ceilings]]).all():
-        yield Note("With no roofline.csv, the roofline's ceilings are theoretical.", keys=ceilings)
+    theoretical = frozenset(
+        key
+        for key, metric in shown.items()
+        if (measured := re.search(r"measured_\w+", metric.peak))
+        and measured[0] not in run.summary.system.facts
+        and not np.isnan(side.percent_of_peak[:, column[key]]).all()
+    )
+    if theoretical:
+        yield Note("Ceilings that no roofline.csv gives are theoretical.", keys=theoretical)
     from_rocprof = run.summary.producer.startswith("rocprof")  # a workload has its own note
     if run.formulas.family == UNSTATED and run.summary.counter_names and from_rocprof:
         yield Note(
@@ -146,18 +154,12 @@ def _kernel_notes(diff: Diff, matched: Matched, mean: int) -> Iterator[Note]:
             yield Note(text, frozenset(run.names[row] or "" for row in numbers))
 
 
-def counter_notes(baseline: Values, run: Values, column: dict[str, int]) -> Iterator[Note]:
-    counters = [at for key, at in column.items() if key.startswith("counter.")]
-    ours, theirs = (~np.isnan(one.values[:, counters]).all(axis=0) for one in (baseline, run))
-    fewer, more = (ours & ~theirs).sum(), (theirs & ~ours).sum()
-    vendors = {one.summary.system.vendor for one in (baseline, run)}
-    if vendors == {"NVIDIA"}:  # a snapshot has its own note on the metrics that it leaves out
-        fewer, more = (
-            fewer * (not run.summary.is_snapshot),
-            more * (not baseline.summary.is_snapshot),
-        )
-    comparable = len(vendors) == 1
-    if (fewer or more) and comparable and len(run.rows) and len(baseline.rows):
+def counter_notes(baseline: Summary, run: Summary) -> Iterator[Note]:
+    ours, theirs = (set(map(counters.identity, one.counter_names)) for one in (baseline, run))
+    fewer, more = len(ours - theirs), len(theirs - ours)
+    if run.system.vendor == "NVIDIA":  # a snapshot has its own note on what it leaves out
+        fewer, more = fewer * (not run.is_snapshot), more * (not baseline.is_snapshot)
+    if (fewer or more) and baseline.system.vendor == run.system.vendor:
         parts = [f"lacks {plural(fewer, 'counter')} that the baseline has"] * bool(fewer)
         parts += [f"has {plural(more, 'counter')} that the baseline lacks"] * bool(more)
         yield Note(f"{' and '.join(parts).capitalize()}. What needs them is missing, not zero.")

@@ -63,7 +63,8 @@ def compare(
         diffs.append(_diff(side, matched, how, column))
         label = side.label if len(sides) > 2 else ""
         found += [(label, x) for x in caveats.diff_notes(sides[0], diffs[-1], matched, column)]
-        found += [(side.label, x) for x in caveats.counter_notes(*matched.runs, column)]
+        both = (run.summary for run in matched.runs)
+        found += [(side.label, x) for x in caveats.counter_notes(*both)]
     return Comparison(
         sides,
         diffs,

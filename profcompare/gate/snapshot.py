@@ -129,7 +129,7 @@ def read_snapshot(path: Path) -> Summary:
         raise InputError(f"{path}: not valid JSON, so cut off or badly merged ({error})") from None
     if content.get("format") != FORMAT:
         raise InputError(f"{path}: JSON, but not a snapshot; make one with profcompare snapshot")
-    if content.get("version") != VERSION:
+    if str(content.get("version")) != str(VERSION):
         raise InputError(
             f"{path}: snapshot format version {content.get('version')} is newer than this release "
             f"reads ({VERSION}); upgrade profcompare"
@@ -178,7 +178,7 @@ def _from_version_1(path: Path, content: dict[str, Any]) -> Summary:
             str(system["vendor"]),
             str(system["model"]),
             str(system["arch"]),
-            {name: float(value) for name, value in system["facts"].items()},
+            table([system["facts"]]).iloc[0].dropna().to_dict(),
             {name: str(value) for name, value in system["details"].items()},
             bool(system["synthetic"]),
         ),

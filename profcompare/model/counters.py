@@ -30,7 +30,7 @@ def spelling(name: str) -> str:
         return name.lower()
     if _BLOCK.match(joined):
         return _ROLLUP.sub(lambda rollup: rollup[0].lower(), joined.upper())
-    return _DERIVED.get(joined.lower(), name)
+    return _DERIVED.get(joined.lower()) or _DERIVED.get(name.replace(" ", "").lower(), name)
 
 
 def is_known(name: str) -> bool:

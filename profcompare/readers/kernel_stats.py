@@ -21,6 +21,7 @@ _NOT_A_KERNEL = re.compile(
     r"((__)?(hip|cuda|roctx|nccl|rccl)[A-Z]\w*|hsa_\w+|async-copy|Copy(Host|Device)To\w+"
     r"|MEMORY_(COPY|ALLOCATION)\w*|SCRATCH_MEMORY\w*|KERNEL_DISPATCH|[A-Z_]+_API(_EXT)?|\[CUDA .*)"
 )
+_TOTALS = ("total", "totals", "grand total", "sum", "")
 _OTHER_FILES = re.compile(
     r"(hip|hsa|copy|api|domain|marker|roctx|memory\w*)_stats\.csv", re.IGNORECASE
 )
@@ -65,6 +66,9 @@ def read(file: File, wanted: Wanted) -> Run:
     statistics = pd.DataFrame(
         {"kernel": np.asarray(kernels, dtype=object), "rank": np.nan, **columns}
     )
+    last = found[-1][1][name].strip(" :").lower() if found else None
+    if last in _TOTALS and 2 * columns["calls"][-1] == columns["calls"].sum():
+        statistics = statistics[:-1].copy()  # a spreadsheet's sum of the rows above
     statistics.loc[~(statistics.total > 0), "total"] = np.nan
     from_nsys = table.find("instances") is not None
     system = System("NVIDIA") if from_nsys else rocprof.describe_machine(file, set())[0]

@@ -85,7 +85,7 @@ def _raw_page(table: Table) -> tuple[Rows, dict[str, Array], dict[str, str], str
         )
     launches, metrics, units = rows[1:], {}, {}
     lines = [line for line, _ in launches]
-    for position, name in enumerate(map(counters.spelling, table.header) if launches else ()):
+    for position, name in enumerate(map(str.lower, table.header) if launches else ()):
         if "__" in name or name.startswith(("inst_", "thread_inst_", "memory_", "derived_")):
             values = _values(table, name, [row[position] for _, row in launches], lines, position)
             if values is not None:

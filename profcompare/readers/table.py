@@ -28,7 +28,7 @@ MAX_EXPANSION = 250  # real counter files shrink by up to about 100 to 1
 _FREE_EXPANSION = 256 << 20
 _DELIMITERS = ",;\t|"
 _NOT_KEY = re.compile(r"[^a-z0-9]")
-_NOT_A_ROW = re.compile(r"[\s,;|\"\x00\x1a]*$|==[A-Z]+==")  # empty, or Nsight Compute's log
+_NOT_A_ROW = re.compile(r"[-\s,;|\"\x00\x1a]*$|==[A-Z]+==")  # empty, a rule, or ncu's log
 
 
 def key(header: str) -> str:
