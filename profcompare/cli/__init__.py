@@ -1,5 +1,7 @@
 """The command line: one thin module per command. Heavy imports wait until a command runs."""
 
+import atexit
+import gc
 import os
 from typing import Any
 
@@ -51,6 +53,9 @@ def main() -> None:
 
     Exit codes: 0 fine, 1 the gate failed, 2 bad usage or input, 3 the gate could not decide.
     """
+    # On small runs, collecting garbage during the imports and at exit takes a tenth of the time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 for _module in (analyze, check, snapshot, explain, doctor):

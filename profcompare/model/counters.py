@@ -1,6 +1,7 @@
 """How hardware counters are named."""
 
 import re
+from functools import lru_cache
 
 _BLOCK = re.compile(r"(SQ[CG]?|SPI|TA|TD|TC[ACP]|CP[CF]|GRBM|GDS|GL[12][AC]|GCEA)_", re.IGNORECASE)
 _ROLLUP = re.compile(r"_(SUM|AVR|MIN|MAX)$")
@@ -22,6 +23,7 @@ _DERIVED = {
 }
 
 
+@lru_cache(maxsize=1 << 14)
 def spelling(name: str) -> str:
     """A counter's usual spelling, whatever happened to its letter case and spaces."""
     name = name.strip()

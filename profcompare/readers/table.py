@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -31,6 +31,7 @@ _NOT_KEY = re.compile(r"[^a-z0-9]")
 _NOT_A_ROW = re.compile(r"[-\s,;|\"\x00\x1a]*$|==[A-Z]+==")  # empty, a rule, or ncu's log
 
 
+@lru_cache(maxsize=MAX_COLUMNS)  # each rank repeats the same thousands of names
 def key(header: str) -> str:
     """A column's name, whatever its letter case and punctuation."""
     return _NOT_KEY.sub("", header.lower())
@@ -181,7 +182,7 @@ class Table:
             pyarrow.csv.ConvertOptions(
                 include_columns=names,
                 column_types=dict.fromkeys(names, pa.string()),
-                null_values=[""],
+                null_values=["", "-", "--", "---"],
                 strings_can_be_null=True,
             ),
         )
