@@ -38,6 +38,13 @@ def test_nsight_computes_report_agrees_with_its_csv():
     assert "cut.ncu-rep" in refusal("analyze", "-p", "cut.ncu-rep")
 
 
+def test_the_roofline_of_nsight_compute():
+    result = compare(H100 / "sound_1.csv.gz")
+    found = row(result, "roofline.valu_f32", "residents")  # one addition for each of 2**24 items
+    assert found.value == pytest.approx(2**24 / value(result, "time.mean", "residents"), rel=0.01)
+    assert found.peak == pytest.approx(67_000, rel=0.01)  # NVIDIA's figure for the H100 SXM
+
+
 def test_a_report_without_the_extra_says_how_to_get_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "ncu_report", None)
     assert "the extra [ncu]" in refusal("analyze", "-p", H100 / "vcopy.ncu-rep")

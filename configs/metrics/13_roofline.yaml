@@ -13,6 +13,10 @@ roofline.valu_f32:
   about: Vector F32 rate against its ceiling.
   at: [4.1.1 VALU FLOPs (F32)]
   formula: ops.valu_f32 / duration
+  nvidia: smsp__cycles_elapsed.avg.per_second / 1e9 * (
+    smsp__sass_thread_inst_executed_op_fadd_pred_on.sum.per_cycle_elapsed
+    + smsp__sass_thread_inst_executed_op_fmul_pred_on.sum.per_cycle_elapsed
+    + 2 * smsp__sass_thread_inst_executed_op_ffma_pred_on.sum.per_cycle_elapsed)
   unit: GFLOP/s
   peak: first(measured_valu_f32, valu_f32_rate * cu_ghz)
   only: [cdna2, cdna3, cdna4]
@@ -21,6 +25,10 @@ roofline.valu_f64:
   about: Vector F64 rate against its ceiling.
   at: [4.1.2 VALU FLOPs (F64)]
   formula: ops.valu_f64 / duration
+  nvidia: smsp__cycles_elapsed.avg.per_second / 1e9 * (
+    smsp__sass_thread_inst_executed_op_dadd_pred_on.sum.per_cycle_elapsed
+    + smsp__sass_thread_inst_executed_op_dmul_pred_on.sum.per_cycle_elapsed
+    + 2 * smsp__sass_thread_inst_executed_op_dfma_pred_on.sum.per_cycle_elapsed)
   unit: GFLOP/s
   peak: first(measured_valu_f64, valu_f64_rate * cu_ghz)
   only: [cdna2, cdna3, cdna4]

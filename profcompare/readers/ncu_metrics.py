@@ -22,6 +22,9 @@ _FACTS = {
     "max_sclk": ("device__attribute_max_gpu_frequency_khz", 1e-3),
     "max_mclk": ("device__attribute_max_mem_frequency_khz", 1e-3),
     "gpu_l2": ("device__attribute_l2_cache_size", 1 / 1024),
+    # A fused multiply-add is two operations.
+    "valu_f32_rate": ("sm__sass_thread_inst_executed_op_ffma_pred_on.avg.peak_sustained", 2.0),
+    "valu_f64_rate": ("sm__sass_thread_inst_executed_op_dfma_pred_on.avg.peak_sustained", 2.0),
 }
 
 

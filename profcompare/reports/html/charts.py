@@ -143,7 +143,8 @@ def _waterfall(view: View, diff: Diff, number: int) -> Chart:
     return drawing.figure(
         [bars],
         70 + 26 * len(sizes),
-        xaxis=drawing.axis(title, range=[floor / scale, max(levels) / scale]),
+        # A bar that reaches the very end of the axis would lose its label.
+        xaxis=drawing.axis(title, range=[floor / scale, max(levels) / scale * (1 + 1e-6)]),
         yaxis=drawing.row_axis([ends[0], *names, ends[1]]),
         margin={"l": 8, "r": 125, "t": 4, "b": 8},
     )

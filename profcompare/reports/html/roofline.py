@@ -44,7 +44,7 @@ def _roofline(
     across = [x for point in known for x in (point.intensity, point.ridge) if x > 0]
     left, right = min(across) / 5, max(across) * 5
     data: list[dict[str, Any]] = []
-    absent = []
+    absent, leftmost = [], min(known, key=lambda point: point.intensity)
     for number, (side, point) in enumerate(zip(view.comparison.sides, points, strict=True)):
         name = drawing.run_name(number, side.label)
         if not point:
@@ -79,7 +79,7 @@ def _roofline(
                 "x": [point.intensity],
                 "y": [point.rate],
                 "text": [letter(number)],
-                "textposition": "bottom right" if number else "top left",
+                "textposition": "top left" if point is leftmost else "bottom right",
                 "marker": drawing.marker(number, 11),
                 "hoverinfo": "text",
                 "hovertext": f"{name}<br>{view.style.quantity(point.rate, unit)} "

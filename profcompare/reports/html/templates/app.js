@@ -41,7 +41,7 @@ function clear(parent) {
 function draw(parent, chart) {
   clear(parent);
   if (typeof chart === "string") return parent.append(make("p", "muted", chart));
-  const holder = parent.appendChild(make("div"));
+  const holder = parent.appendChild(make("div", chart.layout.width ? "fixed" : ""));
   holder.chart = chart;
   plot(holder);
 }
