@@ -139,7 +139,7 @@ def _waterfall(view: View, diff: Diff, number: int) -> Chart:
         f"<b>{drawing.run_name(n, side.label)}</b>"
         for n, side in zip((0, number), sides, strict=True)
     ]
-    title = f"Total GPU time ({unit})" + "; the axis does not start at 0" * bool(floor)
+    title = f"Total GPU time ({unit})" + ", not from 0" * bool(floor)
     return drawing.figure(
         [bars],
         70 + 26 * len(sizes),

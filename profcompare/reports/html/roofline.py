@@ -91,23 +91,22 @@ def _roofline(
         corner = {"xref": "paper", "yref": "paper", "x": 1, "y": 0, "showarrow": False}
         arrows.append({"text": f"No point for {', '.join(absent)}", **corner})
     heights = [y for trace in data for y in trace["y"]]
-    decades = {"type": "log", "dtick": 1 if right / left > 100 else "D2", "exponentformat": "none"}
     return drawing.figure(
         data,
         360,
-        xaxis=drawing.axis(
-            f"Operations per byte of {LEVELS[level]} traffic",
-            range=[math.log10(left), math.log10(right)],
-            **decades,
-        ),
-        yaxis=drawing.axis(
-            unit,
-            type="log",
-            dtick=1 if max(heights) / min(heights) > 30 else "D2",
-            range=[math.log10(min(heights) / 4), math.log10(max(heights) * 4)],
-        ),
+        xaxis=_log_axis(f"Operations per byte of {LEVELS[level]} traffic", left, right),
+        yaxis=_log_axis(unit, min(heights) / 4, max(heights) * 4),
         annotations=arrows,
     )
+
+
+def _log_axis(title: str, low: float, high: float) -> dict[str, Any]:
+    ends = [math.log10(low), math.log10(high)]
+    # Left to itself, plotly labels both 2 and 200 as "2".
+    steps = (1,) if high / low > 300 else (1, 2, 5)
+    ticks = [x * 10.0**n for n in range(math.floor(ends[0]), math.ceil(ends[1])) for x in steps]
+    labels = [f"{tick:,.10g}" for tick in ticks]
+    return drawing.axis(title, type="log", range=ends, tickvals=ticks, ticktext=labels)
 
 
 def _arrow(start: RooflinePoint, end: RooflinePoint) -> dict[str, Any]:
