@@ -13,6 +13,7 @@ rules:
       - instructions.vmem_issued
       - instructions.smem
       - instructions.lds
+      - instructions.branch
       - instructions.executed
     max_increase: 1%
     if_faster: warn

@@ -185,3 +185,32 @@ def test_assert_passed_fails_readably():
     gate(launch()).assert_passed()
     with pytest.raises(AssertionError, match=r"gemm: time.mean 100 us -> 150 us \(\+50.0%\)"):
         gate(launch(time=150_000)).assert_passed()
+
+
+@pytest.mark.parametrize("odd", [launch(time=300_000, Grid_Size=1024), launch("other")])
+def test_one_odd_repeat_does_not_hide_a_slowdown(odd):
+    new = [workload(f"b{n}", x) for n, x in enumerate([*[launch(time=300_000)] * 2, odd])]
+    assert list(check(workload("a"), new).failures.key) == ["time.mean"]
+
+
+def test_launches_on_new_grids_warn_and_their_new_scratch_fails():
+    result = gate(launch(), *[launch(Grid_Size=1024, Scratch_Per_Workitem=64)] * 3)
+    assert list(result.failures.key) == ["launch.scratch"]
+    assert "3 of 4 launches have a grid that the baseline lacks" in flat(str(result))
+
+
+def test_each_kernel_that_a_rule_names_must_be_compared():
+    policy = rule(kernel=["gemm", "scan"], metric="time.mean", max_increase="5%")
+    result = gate(launch(), launch("prefix_sum"), base=[launch(), launch("scan")], policy=policy)
+    assert result.exit_code == 3 and "'scan'" in result.undecided[0]
+
+
+def test_a_kernel_that_the_baseline_did_not_time_is_named():
+    result = gate(launch(), launch("scan"), base=[launch(), launch("scan", 0, cycles_of=1)])
+    assert "did not collect: time.mean of 1 kernel (scan)" in flat(str(result))
+    assert "lost or impossible timestamps" in flat(str(result))
+
+
+def test_gpus_of_one_name_are_told_apart():
+    (reason,) = gate(launch(), cu_per_gpu=110).undecided
+    assert "104 CUs" in reason and "110 CUs" in reason

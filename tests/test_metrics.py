@@ -87,6 +87,11 @@ def test_a_mistake_names_the_file_the_metric_and_the_cause(formula, message):
     assert "my.yaml: metric 'my.x'" in said and message in said
 
 
+def test_a_counter_that_the_run_lacks_is_named():
+    said = flat(cli(*own("my.x: SQ_WAVEZ * 2", "-b", "my")).stdout)
+    assert "my.yaml: my.x needs SQ_WAVEZ, not in this run; did you mean 'SQ_WAVES'?" in said
+
+
 def test_a_formula_cannot_hang():
     doubling = "".join(f"my.m{n + 1}: my.m{n} + my.m{n}\n" for n in range(45))
     rows = as_csv(

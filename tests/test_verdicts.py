@@ -3,7 +3,7 @@
 import math
 
 import pytest
-from support import as_json, notes, paths, row, shown
+from support import as_json, flat, notes, paths, row, shown
 from synthetic import launch, trace, traced, workload
 
 from profcompare import InputError, compare
@@ -129,3 +129,16 @@ def test_three_runs_are_each_against_the_first():
     result = compare(*runs)
     assert list(result.kernels.change_pct) == [50, -50]
     assert "c takes 50.0% less GPU time than a" in shown(*paths(*runs))
+
+
+@pytest.mark.parametrize(("slow", "verdict"), [(0, "noise"), (2, "unsure")])
+def test_only_a_slow_first_launch_is_warm_up(slow, verdict):
+    new = [launch(time=5_000_000 if number == slow else 100_000) for number in range(3)]
+    result = against([launch()] * 3, new)
+    assert row(result, "time.mean", "gemm").verdict == verdict
+    assert "takes the same GPU time" not in flat(str(result))
+
+
+def test_a_consistent_change_below_the_absolute_floor_is_unsure():
+    result = against([launch(time=10_000)] * 20, [launch(time=13_000)] * 20)
+    assert row(result, "time.mean", "gemm").verdict == "unsure"

@@ -29,6 +29,8 @@ class AnalyzeCommand(Command):
             ("--kernel-verbose", "--kernelVerbose"),
             "names are shortened to fit, and are whole in --format csv or json",
         ),
+        **dict.fromkeys(("-s", "--specs"), "-b 1 shows a run's system, and doctor this machine"),
+        **dict.fromkeys(("-v", "--version"), "use profcompare --version"),
         "-g": "use profcompare explain METRIC -p RUN",
         "--config-dir": "add your own metrics with --metrics FILE",
         "--dependency": "use profcompare doctor",

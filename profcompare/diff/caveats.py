@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from profcompare.diff import pairing
-from profcompare.diff.results import NOISE, TOTAL, Diff, Difference, Side
+from profcompare.diff.results import NOISE, TOTAL, UNSURE, Diff, Difference, Side
 from profcompare.diff.shapes import Matched
 from profcompare.metrics.hardware import NVIDIA, UNSTATED
 from profcompare.metrics.selection import Line
@@ -18,7 +18,7 @@ from profcompare.model.config import shipped
 from profcompare.model.note import Note
 from profcompare.model.run import LAUNCH_FACTS, Array
 from profcompare.model.system import System
-from profcompare.model.text import listing, plural
+from profcompare.model.text import listing, nearest, plural
 
 _DETAILS = {
     "rocm_version": "ROCm version",
@@ -48,7 +48,7 @@ def differences(
     baseline: Values, run: Values, same_gpu: bool, column: dict[str, int]
 ) -> list[Difference]:
     one, other = baseline.summary.system, run.summary.system
-    found = [] if same_gpu else [Difference("GPU", _describe(one), _describe(other))]
+    found = [] if same_gpu else [Difference("GPU", *_told_apart(one, other))]
     for name, what in _DETAILS.items():
         values = one.details.get(name, ""), other.details.get(name, "")
         if all(values) and values[0] != values[1]:
@@ -66,8 +66,11 @@ def differences(
     return found
 
 
-def _describe(system: System) -> str:
-    return f"{system.model} ({system.arch})" if system.model and system.arch else system.name
+def _told_apart(*systems: System) -> tuple[str, str]:
+    names = [f"{x.model} ({x.arch})" if x.model and x.arch else x.name for x in systems]
+    if names[0] == names[1]:  # "MI200" stands for both the MI210 and the MI250
+        names = [f"{x.name} with {x.facts.get('cu_per_gpu', np.nan):g} CUs" for x in systems]
+    return names[0], names[1]
 
 
 def _kernels(run: Values, rows: Array) -> frozenset[str]:
@@ -80,6 +83,10 @@ def run_notes(side: Side, lines: Sequence[Line], column: dict[str, int]) -> Iter
         yield Note("Synthetic data: these values are modelled, not measured on a GPU.")
     yield from run.summary.notes
     shown = {line.metric.key: line.metric for line in lines}
+    for metric in (metric for metric in shown.values() if metric.file):
+        if absent := [name for name in run.formulas.inputs(metric.key) if name not in run.columns]:
+            hint = nearest(absent[0], run.summary.counter_names) or "."
+            yield Note(f"{metric.file}: {metric.key} needs {absent[0]}, not in this run{hint}")
     above = {k: run.values[:, column[k]] > 101 for k, metric in shown.items() if metric.is_share}
     below = {key: np.broadcast_to(rows, len(run.names)) for key, rows in run.excess.items()}
     for found, text in (
@@ -113,8 +120,8 @@ def diff_notes(
 ) -> Iterator[Note]:
     run, systems = diff.side.run, [side.summary.system for side in matched.runs]
     if not diff.same_gpu:
-        gpus = f"{_describe(systems[1])}, not {_describe(systems[0])}"
-        yield Note(f"Another GPU ({gpus}): differences are not only the code's.")
+        ours, theirs = _told_apart(*systems)
+        yield Note(f"Another GPU ({theirs}, not {ours}): differences are not only the code's.")
     elif clocks := [d for d in diff.differences if d.unit == "MHz"]:
         changes = (f"{d.what.lower()} {d.after:g} MHz, not {d.before:g}" for d in clocks)
         yield Note(f"Another clock ({'; '.join(changes)}): times differ for that reason alone.")
@@ -142,6 +149,7 @@ def _kernel_notes(diff: Diff, matched: Matched, mean: int) -> Iterator[Note]:
     gap_ns = np.abs(diff.after[:, mean] - diff.before[:, mean] - (timing.after - timing.before))
     warm_up = (gap > 10) & (gap_ns > shipped("verdicts.yaml")["time"]["repeats_floor_ns"])
     warm_up &= (timing.verdicts == NOISE) | (gap > np.abs(timing.change) / 2)
+    warm_up &= timing.verdicts != UNSURE  # which has its own reason
     has_grids = ~np.isnan(sum(side.columns["grid"] for side in matched.runs))
     for text, rows in (
         (_MIXED, matched.mixed),

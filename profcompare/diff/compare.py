@@ -7,7 +7,7 @@ import numpy as np
 
 from profcompare.diff import attribution, causes, caveats, verdicts
 from profcompare.diff.alignment import align
-from profcompare.diff.results import BETTER, TOTAL, UNSURE, Comparison, Diff, Side
+from profcompare.diff.results import BETTER, NOISE, TOTAL, UNSURE, Comparison, Diff, Side
 from profcompare.diff.shapes import Matched, match_shapes
 from profcompare.diff.spread import spread
 from profcompare.diff.timing import judge_time
@@ -88,9 +88,7 @@ def _as_one_side(label: str, repeats: list[Summary]) -> Summary:
         [replace(one, groups=one.groups.assign(repeat=n)) for n, one in enumerate(repeats)]
     )
     if len({frozenset(one.groups.kernel) for one in repeats}) > 1:
-        note = Note(
-            "The repeats did not all launch the same kernels; those have no verdict on time."
-        )
+        note = Note("The repeats launched different kernels; each is judged on those that have it.")
         side = replace(side, notes=(*side.notes, note))
     return side
 
@@ -132,6 +130,10 @@ def _diff(side: Side, matched: Matched, how: dict[str, str], column: dict[str, i
     if not same_ranks:
         for table in (found, timing.verdicts):
             table[table == BETTER] = UNSURE
+    explanations = causes.explain(matched, before, after, found, timing, same_gpu)
+    for row, explanation in explanations.items():  # what backs a cause is more than noise
+        cited = [column[key] for key in explanation.evidence]
+        found[row, cited] = np.where(found[row, cited] == NOISE, UNSURE, found[row, cited])
     contribution = np.sum(list(split.values()), axis=0)
     rows = [row for row in range(len(run.names) - 1) if run.names[row] or baseline.names[row]]
     sizes = np.nan_to_num(np.abs(contribution)).tolist()
@@ -146,9 +148,10 @@ def _diff(side: Side, matched: Matched, how: dict[str, str], column: dict[str, i
         contribution,
         sorted(rows, key=lambda row: -sizes[row]),
         {row: how[name] for row, name in enumerate(run.names) if name in how},
-        causes.explain(matched, before, after, found, timing, same_gpu),
+        explanations,
         caveats.differences(baseline, run, same_gpu, column),
         verdicts.judge_facts(baseline.formulas.constants, run.formulas.constants),
+        matched.unshared_calls / side.repeats,
         same_gpu,
         same_ranks,
     )

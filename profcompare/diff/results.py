@@ -93,6 +93,7 @@ class Diff:
     explanations: dict[int, Explanation]
     differences: list[Difference]
     facts: dict[str, tuple[float, str]]  # the change in each hardware fact, and its verdict
+    unshared_calls: Array  # on grids that the baseline lacks, and so left out of like for like
     same_gpu: bool
     same_ranks: bool
 

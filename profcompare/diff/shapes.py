@@ -16,6 +16,7 @@ class Matched:
     mixed: Array  # the mix of grid sizes differs
     reshaped: Array  # no grid size is shared, so whole kernels are compared
     shared_calls: Array  # the fewer of the two runs' calls that are compared
+    unshared_calls: Array  # those of the second run that are not
 
     def pools(self, repeat: tuple[int, int] | None = None) -> list[Pool]:
         pools = []
@@ -61,4 +62,5 @@ def match_shapes(baseline: Values, run: Values) -> Matched:
         weights.append(np.where(mixed[one.rows], like, calls[side]))
     compared = np.where(reshaped, np.minimum(*whole), np.minimum(*common))
     paired[-1] = bool(len(baseline.rows) and len(run.rows))
-    return Matched(runs, (weights[0], weights[1]), paired, mixed, reshaped, compared)
+    unshared = np.where(mixed, whole[1] - common[1], 0)
+    return Matched(runs, (weights[0], weights[1]), paired, mixed, reshaped, compared, unshared)

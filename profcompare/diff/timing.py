@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 
 from profcompare.diff import statistics
 from profcompare.diff.results import BETTER, MISSING, NOISE, SAME, UNSURE, WORSE, Timing
@@ -19,6 +20,7 @@ _LEVEL_CYCLES = (
 _FEW_CALLS = f"With no comparable cycle counters, fewer than ten calls cannot tell. {_REPEAT}"
 _NO_SPREAD = f"With no cycle counters, the calls' times vary too much or are not known. {_REPEAT}"
 _TOO_SMALL = f"The change is consistent, but too small for one run a side to tell. {_REPEAT}"
+_SPIKES = f"A few slow launches other than the first move the mean. {_REPEAT}"
 _RUNS_VARY = "The repeats of a side differ as much as the sides do. Add repeats, or fix the clocks."
 
 
@@ -39,7 +41,7 @@ def judge_time(matched: Matched, same_gpu: bool) -> Timing:
         for side, run in enumerate(matched.runs)
     ]
     times = [np.array([one["duration"] for one in side]) for side in replicates]
-    before, after = (np.median(side, axis=0) for side in times)
+    before, after = map(_typical, times)
     rise, shorter = after - before, np.minimum(before, after)
     size, share = np.abs(rise), np.abs(rise) / shorter
 
@@ -73,13 +75,22 @@ def judge_time(matched: Matched, same_gpu: bool) -> Timing:
 
     # Many calls whose middle has not moved: the mean was moved by a few outliers.
     outliers = many & (median_share < np.where(by_calls & ~apart, 2, 1) * limit.trace_floor)
-    consistent_but_small = (
-        many & apart & (share >= np.where(size < limit.floor_ns, 0.25, limit.repeats_floor))
+    least_share = np.where(
+        size < limit.floor_ns, np.where(by_calls, 0.25, 0.1), limit.repeats_floor
     )
-    unsure = ~real & ((notable & ~outliers) | (by_calls & consistent_but_small))
+    consistent_but_small = many & apart & (by_calls | agrees) & (share >= least_share)
+    doubtful = (notable & ~outliers) | consistent_but_small
+    later = [
+        pool.mean(run.summary.later_means)
+        for pool, run in zip(matched.pools(), matched.runs, strict=True)
+    ]
+    spikes = np.abs(later[1] - later[0]) > np.maximum(
+        limit.large * np.minimum(*later), limit.large_ns
+    )
+    unsure = ~real & (doubtful | spikes)
     reasons = np.select(
-        [~unsure, varies, ~notable, ~by_calls, ~many],
-        ["", _RUNS_VARY, _TOO_SMALL, _LEVEL_CYCLES, _FEW_CALLS],
+        [~unsure, ~doubtful, varies, ~notable, ~by_calls, ~many],
+        ["", _SPIKES, _RUNS_VARY, _TOO_SMALL, _LEVEL_CYCLES, _FEW_CALLS],
         _NO_SPREAD,
     )
     verdicts = np.select(
@@ -100,8 +111,14 @@ def judge_time(matched: Matched, same_gpu: bool) -> Timing:
     )
 
 
+def _typical(repeats: Array) -> Array:
+    """The median of those repeats that have the kernel, on a shared grid."""
+    return pd.DataFrame(repeats).median().to_numpy()
+
+
 def _apart(before: Array, after: Array) -> Array:
-    return (before.max(axis=0) < after.min(axis=0)) | (after.max(axis=0) < before.min(axis=0))
+    low, high = np.fmin.reduce, np.fmax.reduce
+    return (high(before) < low(after)) | (high(after) < low(before))
 
 
 def _witnesses(
@@ -112,7 +129,7 @@ def _witnesses(
         if not all(name in side[0] for side in replicates):
             continue
         cycles = [np.array([one[name] for one in side]) for side in replicates]
-        before, after = (np.median(side, axis=0) for side in cycles)
+        before, after = map(_typical, cycles)
         rates = [  # cycles per nanosecond with every unit counting
             facts["max_sclk"] / 1000 * facts.get(entry.get("over"), 1)
             for facts in (run.formulas.constants for run in matched.runs)

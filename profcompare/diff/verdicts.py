@@ -42,6 +42,9 @@ def like_for_like(matched: Matched) -> list[Figures]:
         if matched.mixed.any():
             weighted = pool.columns(run.summary.means.drop(columns=list(_PLAIN)))
             weighted["median_duration"] = pool.mean(run.summary.groups["median"].to_numpy())
+            # Scratch that the baseline never uses is new, on whichever grid.
+            never = matched.runs[0].columns["scratch"] == 0
+            weighted["scratch"] = np.where(never, columns["scratch"], weighted["scratch"])
             columns = columns | {
                 n: np.where(matched.mixed, x, columns[n]) for n, x in weighted.items()
             }

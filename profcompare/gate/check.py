@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from profcompare.diff import pairing
-from profcompare.diff.results import BETTER, NOISE, REAL, TOTAL, UNSURE, WORSE, Comparison
+from profcompare.diff.results import BETTER, CHANGED, NOISE, REAL, TOTAL, UNSURE, WORSE, Comparison
 from profcompare.gate.policy import FAIL, IGNORE, WARN, Limit, Policy, Rule
 from profcompare.metrics.catalogue import built_in
 from profcompare.model import counters
@@ -64,13 +64,20 @@ def check(comparison: Comparison, policy: Policy) -> Outcome:
         ):
             if absent.names[row] is None and action != IGNORE:
                 outcome.findings.append(Finding(action, row, what, f"{what} kernels"))
-    not_collected = [rule for rule in policy.rules if not _apply(rule, rows, outcome)]
+    if policy.added != IGNORE:
+        outcome.findings.extend(_new_shapes(comparison, rows))
+    not_collected = [gap for rule in policy.rules if (gap := _apply(rule, rows, outcome))]
     if not_collected:
-        names = listing((rule.metric for rule in not_collected), 8)
+        names = listing(not_collected, 8)
         outcome.skipped.append(f"Skipped what the baseline did not collect: {names}.")
     if not outcome.checked:
-        why = "the runs share no kernel with the metrics that the rules need"
-        why = why if comparison.diffs else "with one run, only max and min apply"
+        reasons_by_case = {
+            "the policy has none": not policy.rules,
+            "the policy ignores every kernel": not rows,
+            "with one run, only max and min apply": not comparison.diffs,
+            "the runs share no kernel with the metrics that the rules need": True,
+        }
+        why = next(reason for reason, applies in reasons_by_case.items() if applies)
         outcome.undecided.append(f"No rule could be evaluated: {why}.")
     order = {row: place for diff in comparison.diffs for place, row in enumerate(diff.ranking)}
     outcome.findings.sort(
@@ -93,6 +100,14 @@ def _incomparable(comparison: Comparison, policy: Policy) -> Iterator[str]:
             yield f"The runs have different ranks ({ranks}). Choose shared ones with --rank."
 
 
+def _new_shapes(comparison: Comparison, rows: list[int]) -> Iterator[Finding]:
+    for diff in comparison.diffs:
+        for row in (row for row in rows if diff.unshared_calls[row]):
+            calls = f"{diff.unshared_calls[row]:,.0f} of {diff.side.run.columns['calls'][row]:,.0f}"
+            remark = f"{calls} launches have a grid that the baseline lacks, and are not compared."
+            yield Finding(WARN, row, CHANGED, "new launch shapes", remark=remark)
+
+
 def _rows_named(comparison: Comparison, patterns: tuple[str, ...]) -> set[int]:
     """A renamed kernel answers to both of its names."""
     rows: dict[str, set[int]] = {}
@@ -106,8 +121,8 @@ def _rows_named(comparison: Comparison, patterns: tuple[str, ...]) -> set[int]:
     return found | ({comparison.size} if ALL in patterns else set())
 
 
-def _apply(rule: Rule, rows: list[int], outcome: Outcome) -> bool:
-    """False for a default rule that the baseline gives nothing to compare with."""
+def _apply(rule: Rule, rows: list[int], outcome: Outcome) -> str:
+    """Returns what a default rule had to skip, since the baseline lacks it."""
     comparison = outcome.comparison
     baseline, candidate = comparison.sides[0], comparison.sides[-1]
     where = f"Rule '{rule.name}'"
@@ -120,11 +135,11 @@ def _apply(rule: Rule, rows: list[int], outcome: Outcome) -> bool:
         named = _rows_named(comparison, rule.kernels)
         rows = [row for row in (*rows, comparison.size) if row in named]
         if not named:
-            return True
+            return ""
     if rule.is_default and not any(
         side.run.formulas.family in built_in()[rule.metric].formulas for side in comparison.sides
     ):
-        return True  # the other vendor's metric
+        return ""  # the other vendor's metric
     spelled = {counters.identity(key): key for key in comparison.column}
     key = spelled.get(counters.identity(rule.metric), rule.metric)
     lacking: dict[str, list[int]] = {candidate.label: [], baseline.label: []}
@@ -149,21 +164,31 @@ def _apply(rule: Rule, rows: list[int], outcome: Outcome) -> bool:
         if gaps and not (rule.is_default and label == baseline.label):
             outcome.undecided.append(f"{where}: {_missing(comparison, key, label, set(gaps))}")
     if rule.is_default:
-        return not (lacking[baseline.label] and comparison.diffs)
+        gaps = lacking[baseline.label] if comparison.diffs else []
+        return key + f" of {_kernels(comparison, set(gaps))}" * bool(evaluated) if gaps else ""
     if not comparison.diffs and any(limit.is_change for limit in rule.limits):
         outcome.undecided.append(f"{where} matches nothing: it needs a baseline.")
     elif not evaluated and not any(lacking.values()):
         why = "its kernels are ignored, or not in both runs"
         outcome.undecided.append(f"{where} matches nothing: {why}.")
-    return True
+    else:
+        reached = evaluated.union(*lacking.values())
+        for pattern in rule.kernels:
+            if (found := _rows_named(comparison, (pattern,))) and not found & reached:
+                why = "is ignored, or not in both runs"
+                outcome.undecided.append(f"{where}: '{clip(pattern)}' {why}.")
+    return ""
+
+
+def _kernels(comparison: Comparison, rows: set[int]) -> str:
+    functions = dict.fromkeys(clip(parts(comparison.name(row))[0], 40) for row in sorted(rows))
+    return f"{plural(len(rows), 'kernel')} ({listing(functions, 3)})"
 
 
 def _missing(comparison: Comparison, key: str, label: str, rows: set[int]) -> str:
-    functions = dict.fromkeys(clip(parts(comparison.name(row))[0], 40) for row in sorted(rows))
-    kernels = f"{plural(len(rows), 'kernel')} ({listing(functions, 3)})"
     maybe_misspelt = key.startswith("counter.") and key not in comparison.column
     hint = nearest(key, comparison.column) if maybe_misspelt else ""
-    return f"{key} is missing in {label} for {kernels}{hint or '.'}"
+    return f"{key} is missing in {label} for {_kernels(comparison, rows)}{hint or '.'}"
 
 
 def _judge(comparison: Comparison, rule: Rule, limit: Limit, key: str, row: int) -> Finding | None:
@@ -183,7 +208,13 @@ def _judge(comparison: Comparison, rule: Rule, limit: Limit, key: str, row: int)
         before, after, change = diff.before[row, at], diff.after[row, at], diff.change[row, at]
         timing, sign = diff.timing, 1 if limit.kind == "max_increase" else -1
         percent = sign * change
-        if key in _COST_PER_CALL and row < comparison.size:
+        spikes = verdict == UNSURE and percent > sign * timing.change[row]
+        if key in _COST_PER_CALL and row < comparison.size and not spikes:
+            if (
+                max(abs(timing.before[row] / before - 1), abs(timing.after[row] / after - 1))
+                > 0.005
+            ):
+                remark = f"These times leave out warm-up and outliers. {remark}".strip()
             before, after, change = timing.before[row], timing.after[row], timing.change[row]
             percent = sign * change
             # A slow outlier in the baseline hides a slowdown from the timer, but not from cycles.

@@ -64,7 +64,7 @@ class Catalogue:
         channels = sorted({n for n in map(counters.channel, spelled) if n is not None})
         found = {m.id: m for one in self.definitions.values() for m in _per_channel(one, channels)}
         if not spelled:  # a trace would be all n/a, with thousands of kernels at that
-            found = {key: m for key, m in found.items() if m.is_own or _needs_no_counter(m)}
+            found = {key: m for key, m in found.items() if m.file or _needs_no_counter(m)}
         if divisor := DIVISORS[self.normal_unit]:
             counts = [metric for metric in found.values() if metric.is_count]
             found |= {m.id: m for m in (_divided(x, divisor, self.normal_unit) for x in counts)}
@@ -129,7 +129,7 @@ def _read_metrics(path: Path, known: Mapping[str, Metric]) -> dict[str, Metric]:
         if key in reserved:
             raise InputError(f"{where}: that key is taken; choose another")
         entry = {"formula": entry} if isinstance(entry, str) else entry
-        own[key] = define(key, entry, where, is_own=True)
+        own[key] = define(key, entry, where, path.name)
     uses = {key: _names_in(metric, reserved | set(own), path) for key, metric in own.items()}
     depths: dict[str, int] = {}
 

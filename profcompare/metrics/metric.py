@@ -35,7 +35,7 @@ class Metric:
     is_count: bool = False  # an amount per dispatch, which -n divides
     is_share: bool = False  # a part of a whole, so above 100% means that passes disagree
     title: str = ""
-    is_own: bool = False  # from the user's own file
+    file: str = ""  # of a user's own metric
     per: str = ""  # what this copy of a count is divided by
 
     @property
@@ -55,7 +55,7 @@ class Metric:
         )
 
 
-def define(key: str, entry: Any, where: str, is_own: bool = False) -> Metric:
+def define(key: str, entry: Any, where: str, file: str = "") -> Metric:
     """A metric from its YAML. Unless it says otherwise, ours are for CDNA and users' for all."""
     entry = config.fields(entry, (*_FIELDS, *FAMILIES), where)
     if ("formula" in entry) == ("count" in entry):
@@ -64,12 +64,12 @@ def define(key: str, entry: Any, where: str, is_own: bool = False) -> Metric:
     def text(name: str) -> str:
         return config.text(entry[name], f"{where}: {name}") if name in entry else ""
 
-    families: tuple[str, ...] = FAMILIES if is_own else (*CDNA, UNSTATED)
+    families: tuple[str, ...] = FAMILIES if file else (*CDNA, UNSTATED)
     if "only" in entry:
         names = config.texts(entry["only"], f"{where}: only")
         families = tuple(f for n in names for f in _GROUPS[config.choice(n, _GROUPS, where)])
     formulas = dict.fromkeys(families, text("formula") or text("count"))
-    if "only" not in entry and not is_own and any(name in entry for name in CDNA):
+    if "only" not in entry and not file and any(name in entry for name in CDNA):
         del formulas[UNSTATED]  # there is no telling which formula is right
     if OTHER_AMD in entry:
         formulas[UNSTATED] = text(OTHER_AMD)
@@ -94,5 +94,5 @@ def define(key: str, entry: Any, where: str, is_own: bool = False) -> Metric:
         "count" in entry,
         is_share,
         text("title"),
-        is_own,
+        file,
     )

@@ -48,6 +48,14 @@ class Summary:
     def ranks(self) -> list[int]:
         return sorted(int(rank) for rank in self.groups["rank"].dropna().unique())
 
+    @cached_property
+    def later_means(self) -> Array:
+        """Each group's mean duration after its first launch, if it has several."""
+        first = self.launches.drop_duplicates("group").set_index("group").duration
+        groups = self.groups
+        later = (groups.total - first.reindex(groups.index)) / (groups.calls - 1)
+        return later.where(groups.calls > 1).fillna(self.steady.duration).to_numpy()
+
     @property
     def counter_names(self) -> list[str]:
         return list(self.means.columns[self.means.columns.get_loc("duration") + 1 :])

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 from xml.etree import ElementTree
 
-from profcompare.diff.results import ADDED, REMOVED, UNSURE
+from profcompare.diff.results import CHANGED, UNSURE
 from profcompare.gate.check import EXIT_CODES, PASS, Finding, Outcome
 from profcompare.gate.policy import FAIL, WARN
 from profcompare.model.text import plain, plural, printable
@@ -44,8 +44,9 @@ def _limit(outcome: Outcome, finding: Finding, style: Style) -> str:
 
 def statement(outcome: Outcome, finding: Finding, style: Style) -> str:
     """Both values, and the limit."""
-    if finding.verdict in (ADDED, REMOVED) and not finding.limit:
-        return f"the kernel was {finding.verdict}."
+    if not finding.limit:
+        what = "launched in new shapes" if finding.verdict == CHANGED else finding.verdict
+        return f"the kernel was {what}."
     metric = outcome.comparison.metrics[finding.metric]
     before, after = style.quantities([finding.before, finding.after], metric.unit)
     change = style.change(finding.change, finding.before, finding.after)

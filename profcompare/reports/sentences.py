@@ -22,6 +22,7 @@ from profcompare.diff.results import (
 from profcompare.model.text import listing, plural
 from profcompare.reports.style import Style
 
+_VISIBLE = 10  # percent; a reader would not call this "the same"
 _TALLY = {
     WORSE: "slower",
     BETTER: "faster",
@@ -60,6 +61,8 @@ def headline(comparison: Comparison, diff: Diff) -> str:
         sentence = f"{label} takes {amount}, but for other work."
     elif verdict == UNSURE:
         sentence = f"{label} took {amount}, but the data cannot confirm that."
+    elif verdict == NOISE and abs(percent) >= _VISIBLE:
+        sentence = f"{label} took {amount}, but only through noise or warm-up."
     elif verdict in (SAME, NOISE):
         sentence = (
             f"{label} takes the same GPU time as {baseline}{', within noise' * (verdict == NOISE)}."
@@ -107,13 +110,14 @@ def kernel(comparison: Comparison, diff: Diff, row: int, name: str) -> str:
             f"{name} runs only in {(diff.side if verdict == ADDED else comparison.sides[0]).label}."
         )
     mean, steady = diff.change[row, comparison.column["time.mean"]], diff.timing.change[row]
-    by = _by(mean if abs(mean - steady) <= abs(steady) / 2 else steady)
+    warm_up = abs(mean - steady) > abs(steady) / 2
+    by = _by(steady if warm_up and (verdict != UNSURE or abs(steady) > abs(mean)) else mean)
     if verdict in (BETTER, WORSE):
         return f"{name} is {by}. {cause(diff, row)}"
     opening = {UNSURE: f"{name} may be {by}", MISSING: f"{name} has no time to compare"}
-    sentence = opening.get(
-        verdict, f"{name} takes the same time{' within noise' * (verdict == NOISE)}"
-    )
+    aside = ", warm-up aside" * bool(abs(mean - steady) >= _VISIBLE)
+    same = f"{name} takes the same time{' within noise' * (verdict == NOISE)}{aside}"
+    sentence = opening.get(verdict, same)
     if not explanation:
         return f"{sentence}."
     if verdict == UNSURE and explanation.causes:

@@ -8,7 +8,6 @@ import numpy as np
 
 from profcompare.diff.results import (
     BETTER,
-    MISSING,
     NOISE,
     REAL,
     SAME,
@@ -106,9 +105,7 @@ def kernel_changes(view: View, diff: Diff, number: int, most: int) -> Iterator[B
         """What is known to have changed must not be crowded out by the noise of big kernels."""
         verdict = sentences.verdict_of(comparison, diff, row)
         other_work = diff.split["calls"][row] or diff.split["mix"][row]
-        if verdict in (NOISE, SAME, MISSING) and not (
-            abs(other_work) > 0 or row in diff.explanations
-        ):
+        if verdict in (NOISE, SAME) and not (abs(other_work) > 0 or row in diff.explanations):
             return _QUIET
         return 0 if verdict in (BETTER, WORSE) else 1
 
@@ -168,7 +165,7 @@ def _key_metrics(view: View, row: int) -> list[str]:
     metrics = view.comparison.metrics
     keys = [x.metric.key for x in view.lines_of(_KEY_METRICS) if view.has_value(row, x)]
     counters = [key for key, metric in metrics.items() if metric.is_counter]
-    own = [line.metric.key for line in view.comparison.lines if line.metric.is_own]
+    own = [line.metric.key for line in view.comparison.lines if line.metric.file]
     return keys + own[:_FEW_COUNTERS] + (counters if len(counters) <= _FEW_COUNTERS else [])
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from profcompare.diff.results import MISSING, TOTAL, Comparison, Diff
 from profcompare.metrics.selection import Line
 from profcompare.model import kernel_names
-from profcompare.model.text import clip, plural
+from profcompare.model.text import clip, listing, plural
 from profcompare.reports import sentences
 from profcompare.reports.blocks import Block, Table, Text, letter, marked
 from profcompare.reports.style import Style
@@ -78,15 +78,15 @@ class View:
         return blocks + [Text(text, joined=bool(n)) for n, text in enumerate(spreads)]
 
     def notes(self, most: int | None = None) -> list[Block]:
-        """Those on the whole comparison, and those that a figure points to."""
-        numbered = enumerate(self.comparison.notes, 1)
-        due = [
-            (n, note) for n, note in numbered if n in self.cited or not (note.kernels or note.keys)
-        ]
-        blocks: list[Block] = [
-            Text(f"[{number}] {note.text}", joined=bool(at))
-            for at, (number, note) in enumerate(due[:most])
-        ]
+        """All but those on metrics that are not shown. One that nothing cites names its kernels."""
+        due = []
+        for number, note in enumerate(self.comparison.notes, 1):
+            names = sorted(self.short[name] for name in note.kernels if name in self.short)
+            if number in self.cited or not (note.kernels or note.keys):
+                due.append(f"[{number}] {note.text}")
+            elif names and not note.keys:
+                due.append(f"[{number}] {listing(names, 3)}: {note.text}")
+        blocks: list[Block] = [Text(text, joined=bool(at)) for at, text in enumerate(due[:most])]
         if len(blocks) < len(due):
             blocks.append(
                 Text(
