@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from support import DATA, cli, notes, paths, refusal, row, shown, value
-from synthetic import launch, trace, traced, workload, write
+from synthetic import launch, timed, trace, traced, workload, write
 
 from profcompare import check, compare, load
 
@@ -36,6 +36,25 @@ def test_nsight_computes_report_agrees_with_its_csv():
     assert not result.table.verdict.isin(["better", "worse", "changed"]).any()
     Path("cut.ncu-rep").write_bytes((H100 / "vcopy.ncu-rep").read_bytes()[:2000])
     assert "cut.ncu-rep" in refusal("analyze", "-p", "cut.ncu-rep")
+
+
+@pytest.mark.parametrize("share", [0.01, 0.3, 0.55, 0.8, 0.999])
+def test_a_cut_report_is_refused(share):
+    pytest.importorskip("ncu_report")
+    whole = (H100 / "vcopy.ncu-rep").read_bytes()
+    Path("part.ncu-rep").write_bytes(whole[: int(share * len(whole))])
+    assert "is cut off" in refusal("analyze", "-p", "part.ncu-rep")
+
+
+@pytest.mark.parametrize(
+    ("unit", "cell"),
+    [("ns", "117,340"), ("ns", "117.340"), ("us", "117,34"), ("us", "117.34"), ("us", "117.340")],
+)
+def test_nsight_compute_in_any_locale(unit, cell):
+    about = {"ID": 0, "Kernel Name": "unnamed>::saxpy(float *)", "CC": "8.9"}
+    metric = {"Metric Name": "gpu__time_duration.sum", "Metric Unit": unit, "Metric Value": cell}
+    assert value(compare(write("a.csv", [about | metric])), "time.total") == pytest.approx(117_340)
+    assert " saxpy " in shown("-p", "a.csv")
 
 
 def test_the_roofline_of_nsight_compute():
@@ -85,6 +104,30 @@ def test_statistics_give_totals_and_no_distribution():
     assert value(compare("summed.csv"), "time.total") == 100
     Path("api.csv").write_text(f"{header}hipMemcpy,2,50,25,100\n")
     assert "API calls" in refusal("analyze", "-p", "api.csv")
+
+
+def test_barriers_and_a_foreign_database_beside_statistics_are_left_out():
+    rows = "Name,Calls,TotalDurationNs\ngemm,2,50\n<barrier packet>,1,40\n"
+    Path("results.stats.csv").write_text(rows)
+    with closing(sqlite3.connect("results.db")) as connection:
+        connection.execute("CREATE TABLE KERN (a)")
+    assert value(compare("."), "time.total") == 50
+
+
+def test_the_kernels_among_several_reports_of_nsight_systems():
+    Path("all.csv").write_text(
+        "Total Time (ns),Instances,Range\n900,1,step\n\n"
+        "Processing [r.sqlite] with [cuda_gpu_kern_sum.py]...\n"
+        "Total Time (ns),Instances,Name\n500,2,gemm\n\n"
+        "Processing [r.sqlite] with [cuda_gpu_mem_time_sum.py]...\n"
+        "Total Time (ns),Count,Operation\n7,1,[CUDA memset]\n"
+    )
+    assert value(compare("all.csv"), "time.total") == 500
+
+
+def test_the_api_trace_of_rocprof_v2_holds_no_kernels():
+    write("a.csv", [{"Domain": "HIP_API_DOMAIN", "Kernel_Name": "", "Start_Timestamp": 1}])
+    assert "API calls" in refusal("analyze", "-p", "a.csv")
 
 
 def database(path, guid="a1"):
@@ -174,6 +217,59 @@ def test_ranks_are_one_run_with_a_straggler():
     assert value(compare("job", ranks=[0, 2]), "time.total") == 500_000
     assert "straggler is rank 2, 50% above the others, most of all in halo" in shown("-p", "job")
     assert "its ranks are 0, 1, 2 and 3" in refusal("analyze", "-p", "job", "--rank", 9)
+
+
+def processes(names, clocks):
+    for name, clock in zip(names, clocks, strict=True):
+        write(f"job/{name}_kernel_trace.csv", timed([traced()] * 2, clock * 10**12))
+
+
+@pytest.mark.parametrize(
+    ("names", "clocks"),
+    [
+        (["rank0_out/a", "rank1_out/a"], [1, 1]),
+        (["out_9000", "out_9001"], [1, 1]),
+        (["nid0_900", "nid0_901", "nid1_902", "nid1_903"], [1, 1, 1, 1]),
+        (["nid0/out_0", "nid0/out_1", "nid1/out_2", "nid1/out_3"], [1, 1, 1, 1]),
+        (["node0/500", "node0/501", "node1/600", "node1/601"], [1, 1, 7, 7]),
+    ],
+)
+def test_layouts_of_ranks(names, clocks):
+    processes(names, clocks)
+    assert sorted(set(load("job").dispatches["rank"])) == list(range(len(names)))
+
+
+@pytest.mark.parametrize(
+    ("names", "clocks"),
+    [
+        (["128/a", "256/a", "512/a"], [1, 2, 3]),
+        (["lora_rank8/a", "lora_rank16/a"], [1, 2]),
+        (["gemm_1024", "gemm_2048"], [1, 2]),
+        (["bs32/out_0", "bs32/out_1", "bs64/out_0", "bs64/out_1"], [1, 1, 2, 2]),
+        (["bs32/host/500", "bs32/host/501", "bs64/host/600", "bs64/host/601"], [1, 1, 2, 2]),
+    ],
+)
+def test_runs_that_came_one_after_another_are_not_ranks(names, clocks):
+    processes(names, clocks)
+    assert "holds several runs" in refusal("analyze", "-p", "job")
+
+
+def test_numbered_parts_that_do_not_overlap_get_a_note():
+    processes(["gemm0", "gemm1"], [1, 2])
+    assert "If they are separate runs" in shown("-p", "job")
+
+
+def test_a_process_without_kernels_is_left_out():
+    processes(["500", "501"], [1, 1])
+    header = Path("job/500_kernel_trace.csv").read_text().splitlines()[0]
+    Path("job/499_kernel_trace.csv").write_text(f"{header}\n")
+    assert value(compare("job"), "dispatch.count") == len(load("job").dispatches) == 4
+    assert "Left out 1 process" in notes(load("job"))
+
+
+def test_doctor_names_a_missing_rank():
+    processes(["rank0/a", "rank1/a", "rank3/a"], [1, 1, 1])
+    assert "3 ranks, without 2" in cli("doctor", "-p", "job").stdout
 
 
 def test_gpus_of_one_process_have_a_straggler_too():

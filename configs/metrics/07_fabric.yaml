@@ -9,7 +9,7 @@ fabric.read_bytes:
   cdna4: first(32 * fabric.reads_32b + 64 * fabric.reads_64b + 128 * fabric.reads_128b, 1024 *
     FETCH_SIZE)
   other_amd: 1024 * FETCH_SIZE
-  nvidia: dram__bytes_read.sum
+  nvidia: first(dram__bytes_read.sum, dram__bytes_op_read.sum)
   unit: B
   better: lower
 
@@ -18,7 +18,7 @@ fabric.write_bytes:
   about: Bytes written beyond the L2.
   count: first(32 * fabric.writes_32b + 64 * fabric.writes_64b, 1024 * WRITE_SIZE)
   other_amd: 1024 * WRITE_SIZE
-  nvidia: dram__bytes_write.sum
+  nvidia: first(dram__bytes_write.sum, dram__bytes_op_write.sum)
   unit: B
   better: lower
 

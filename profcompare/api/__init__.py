@@ -10,6 +10,7 @@ import pandas as pd
 
 from profcompare.api import inputs, pipeline
 from profcompare.api.inputs import Source
+from profcompare.api.ranks import as_one_run
 from profcompare.api.results import Comparison, GateResult
 from profcompare.api.tasks import Unselected, selected_run
 from profcompare.api.workers import Workers
@@ -32,10 +33,12 @@ def load(path: File, *, channels: bool = False) -> Run:
     """A workload, a profiler's file or a folder of ranks. `channels` adds the L2's channels."""
     request = pipeline.Request([inputs.Input("", Path(path))], channels=channels)
     (tasks,) = request.tasks()
-    runs = [found[0] for found in map(selected_run, tasks) if not isinstance(found, Unselected)]
-    if len(runs) == 1:
+    found = list(map(selected_run, tasks))
+    runs = [one[0] for one in found if not isinstance(one, Unselected)]
+    if len(runs) == len(tasks) == 1:
         return runs[0]
-    pipeline.as_one_run(request.inputs[0], tasks, list(map(summarize, runs)))  # or else it raises
+    summaries = [one if isinstance(one, Unselected) else summarize(one[0]) for one in found]
+    whole = as_one_run(Path(path), tasks, summaries)
     statistics = [run.statistics for run in runs if run.statistics is not None]
     return replace(
         runs[0],
@@ -43,7 +46,7 @@ def load(path: File, *, channels: bool = False) -> Run:
         dispatches=stack([run.dispatches for run in runs]),
         counters=pd.concat([run.counters for run in runs], ignore_index=True),
         statistics=pd.concat(statistics, ignore_index=True) if statistics else None,
-        notes=tuple(dict.fromkeys(note for run in runs for note in run.notes)),
+        notes=whole.notes,
     )
 
 

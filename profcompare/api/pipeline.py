@@ -11,6 +11,7 @@ import pandas as pd
 from profcompare import readers
 from profcompare.api.filters import OPTIONS, Filter
 from profcompare.api.inputs import Input
+from profcompare.api.ranks import as_one_run
 from profcompare.api.tasks import Task, Unselected, selected_run
 from profcompare.api.workers import Workers
 from profcompare.diff.compare import compare
@@ -21,13 +22,12 @@ from profcompare.metrics import hardware, selection
 from profcompare.metrics.catalogue import Catalogue
 from profcompare.metrics.evaluate import Formulas
 from profcompare.metrics.summarize import per_dispatch
-from profcompare.metrics.summary import Summary, merge
+from profcompare.metrics.summary import Summary
 from profcompare.model.errors import InputError, UsageError
 from profcompare.model.note import Note
 from profcompare.model.run import Run
 from profcompare.model.text import listing
 from profcompare.readers import Part
-from profcompare.readers.folders import several_runs
 
 Choices = Sequence[Sequence[str]]  # no list, one for all runs, or one for each
 
@@ -91,40 +91,9 @@ def summaries(request: Request) -> list[Summary]:
     tasks = request.tasks()
     results = iter(request.workers.run([task for each in tasks for task in each]))
     return [
-        as_one_run(one, each, [next(results) for _ in each])
+        as_one_run(one.origin, each, [next(results) for _ in each])
         for one, each in zip(request.inputs, tasks, strict=True)
     ]
-
-
-def as_one_run(one: Input, tasks: list[Task], results: Sequence[Summary | Unselected]) -> Summary:
-    """The ranks merged, if they really are of one job."""
-    parts = [result for result in results if isinstance(result, Summary)]
-    if not parts:
-        raise UsageError(next(x.reason for x in results if isinstance(x, Unselected)))
-    if len(parts) == 1:
-        return parts[0]
-    assert isinstance(one.origin, Path)
-    for part in parts:
-        if not hardware.same_gpu(parts[0].system, part.system):
-            raise InputError(
-                f"{one.origin}: its ranks ran on different GPU models; choose some with --rank"
-            )
-    notes: tuple[Note, ...] = ()
-    origins = [task.origin for task in tasks if isinstance(task.origin, Part)]
-    if origins[0].guessed:
-        # Ranks run at the same time, or at least on GPUs of their own. Repeats do neither.
-        together = max(part.span[0] for part in parts) <= min(part.span[1] for part in parts)
-        places = {
-            (x.paths[0].parent, *np.unique(part.groups.gpu))
-            for x, part in zip(origins, parts, strict=False)
-        }
-        if not together and (
-            len(places) < len(parts) or len({place[0] for place in places}) == len(parts)
-        ):
-            raise several_runs(one.origin, [x.paths[0] for x in origins])
-        notes = (Note("Each process is taken as a rank, numbered in the order of process ids."),)
-    run = merge(parts)
-    return replace(run, source=str(one.origin), notes=run.notes + notes)
 
 
 def comparison(request: Request) -> Comparison:

@@ -12,7 +12,7 @@ from profcompare.metrics import hardware
 from profcompare.metrics.catalogue import Catalogue
 from profcompare.metrics.summarize import summarize
 from profcompare.metrics.summary import Summary
-from profcompare.model.errors import InputError, UsageError
+from profcompare.model.errors import InputError, NoKernels, UsageError
 from profcompare.model.note import Note
 from profcompare.model.run import Run
 from profcompare.model.text import listing
@@ -49,13 +49,21 @@ class Unselected:
     """The filters left nothing of a part. That is only an error if it holds for all of them."""
 
     reason: str
+    idle: bool = False  # there was nothing to begin with
 
 
 def selected_run(task: Task) -> tuple[Run, float] | Unselected:
     """The run with its hardware facts completed, and the first id of all its dispatches."""
     if isinstance(task.origin, Path):
         raise InputError(f"{task.origin}: a snapshot lacks single dispatches; give the run itself")
-    run = task.origin if isinstance(task.origin, Run) else readers.read(task.origin, task.channels)
+    run = task.origin
+    if isinstance(run, Part):
+        try:
+            run = readers.read(run, task.channels)
+        except NoKernels as error:
+            if isinstance(run, Part) and run.guessed:  # a launcher or a data loader
+                return Unselected(str(error), idle=True)
+            raise
     if isinstance(task.origin, Part) or task.corrections:
         system, notes = hardware.complete(run.system, task.corrections)
         run = replace(run, system=system, notes=tuple(dict.fromkeys(run.notes + notes)))

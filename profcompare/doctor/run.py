@@ -30,6 +30,11 @@ def examine(comparison: Comparison) -> Checkup:
         *_panels(run),
         *_as_baseline(run),
     ]
+    if ranks := summary.ranks:
+        gaps = sorted(set(range(ranks[0], min(ranks[-1], 100_000))) - set(ranks))
+        detail = plural(len(ranks), "rank") + f", without {listing(gaps)}" * bool(gaps)
+        remedy = "Find out why they left no results, or compare shared ranks with --rank."
+        checks.append(Check("ranks", FAIL if gaps else PASS, detail, remedy * bool(gaps)))
     if side.spread and (slowest := side.spread.straggler):
         detail = f"{slowest.name} takes {slowest.above_others:.0f}% longer than the others"
         checks.append(Check("balance", FAIL, detail, "Look at it alone with --rank or --gpu-id."))
@@ -83,7 +88,10 @@ def _panels(run: Values) -> Iterator[Check]:
         kind = "full" if np.mean(found) >= 0.8 else "partial" if any(found) else "none"
         share = f" ({sum(found)} of {len(found)})" * (0 < sum(found) < len(found))
         kinds[kind].append(f"{panel} {shipped('panels.yaml')[panel]['title']}{share}")
-    remedy = "Profile without -b or --set filters (with ncu, use --set full)."
+    producer = run.summary.producer
+    remedy = "Collect more counters: rocprof-compute profile, without -b or --set, has them all."
+    if run.summary.system.vendor == "NVIDIA":
+        remedy = f"{'Add' if 'Compute' in producer else 'Profile with ncu'} --set full."
     for kind, name, status in (
         ("full", "panels", PASS),
         ("partial", "partial panels", CANNOT_TELL),
@@ -119,8 +127,8 @@ def _as_baseline(run: Values) -> Iterator[Check]:
             else "no distribution of times"
         )
         is_amd = summary.system.vendor == "AMD"
-        collect = "Collect GRBM_GUI_ACTIVE and SQ_BUSY_CYCLES" if is_amd else "Use ncu"
-        remedy = f"{collect}, trace more calls, or repeat the run three times."
+        wanted = "GRBM_GUI_ACTIVE and SQ_BUSY_CYCLES" if is_amd else "ncu's section SpeedOfLight"
+        remedy = f"Collect {wanted}, trace more calls, or repeat the run three times."
         yield Check(
             "confirmation", FAIL, f"no cycle counters, and {cause}: changes will be unsure", remedy
         )

@@ -57,13 +57,18 @@ def check(comparison: Comparison, policy: Policy) -> Outcome:
     ignored = _rows_named(comparison, policy.ignore)
     rows = [row for row in range(comparison.size) if row not in ignored]
     baseline, candidate = comparison.sides[0].run, comparison.sides[-1].run
+    some_removed = None in candidate.names
     for row in rows:
         for absent, what, action in (
             (baseline, "added", policy.added),
             (candidate, "removed", policy.removed),
         ):
             if absent.names[row] is None and action != IGNORE:
-                outcome.findings.append(Finding(action, row, what, f"{what} kernels"))
+                renamed = what == "added" and some_removed
+                remark = "If it was renamed, compare it with --pair OLD=NEW." * renamed
+                outcome.findings.append(
+                    Finding(action, row, what, f"{what} kernels", remark=remark)
+                )
     if policy.added != IGNORE:
         outcome.findings.extend(_new_shapes(comparison, rows))
     not_collected = [gap for rule in policy.rules if (gap := _apply(rule, rows, outcome))]

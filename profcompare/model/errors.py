@@ -8,3 +8,7 @@ class InputError(ProfcompareError):
 
 class UsageError(ProfcompareError):
     """An option or argument is wrong."""
+
+
+class NoKernels(InputError):
+    """A sound profile of a process that launched nothing."""

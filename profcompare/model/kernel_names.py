@@ -9,7 +9,7 @@ ALL = "(all)"
 UNNAMED = "(unnamed)"
 
 _DESCRIPTOR = re.compile(r"( \[clone \.kd\]| \(\.kd\)|\.kd)$")
-_QUALIFIER = re.compile(r"\(anonymous namespace\)::|<unnamed>::|\b\w+::")
+_QUALIFIER = re.compile(r"\(anonymous namespace\)::|<?unnamed>::|\b\w+::")
 _BRACKET = re.compile(r"[<>()]")
 _WORD = re.compile(r"\w+")
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from profcompare.model import counters
-from profcompare.model.errors import InputError
+from profcompare.model.errors import NoKernels
 from profcompare.model.note import Note
 from profcompare.model.run import Run
 from profcompare.model.text import listing, plural
@@ -32,7 +32,7 @@ def read(part: Part, channels: bool = False) -> Run:
     else:
         run = read_file(path, wanted) if len(part.paths) == 1 else _read_passes(part.paths, wanted)
     if not len(run.dispatches if run.statistics is None else run.statistics):
-        raise InputError(
+        raise NoKernels(
             f"{run.source}: holds no kernels; the program launched none, or a filter matched none"
         )
     if part.rank is not None:

@@ -56,7 +56,9 @@ _COPY = re.compile(r"(.+)[_.]\d+")
 
 def find_table(file: File) -> Table | None:
     table = file.table("kernelname")
-    return table if table and table.find(*_FACTS["dispatch"], *_START) is not None else None
+    if table is None or table.find("domain") is not None:  # rocprof v2's API calls and copies
+        return None
+    return table if table.find(*_FACTS["dispatch"], *_START) is not None else None
 
 
 def is_long(table: Table) -> bool:

@@ -16,13 +16,15 @@ from profcompare.readers.table import File
 MAX_DEPTH = 4
 
 _SUFFIXES = (".csv", ".csv.gz", ".tsv", ".txt", ".log", ".db", ".ncu-rep")
-_RANK_FOLDER = re.compile(r"(?:rank[-_.]?)?(\d+)", re.IGNORECASE)
+_RANK_FOLDER = re.compile(r"(?:^(?=\d+$)|rank[-_.]?)(\d+)", re.IGNORECASE)
 _PASS_FOLDER = re.compile(r"(pmc|pass)_\d+")
 _KIND = re.compile(
     r"[._]?(stats|kernel_(stats|trace)|counter_collection|results|cuda_gpu_\w+|gpu\w+)?"
     r"\.(csv|tsv|txt|log|db|ncu-rep)(\.gz)?$"
 )
-_PROCESS = re.compile(r"(\d+)_(kernel_(trace|stats)|counter_collection|results)\.")
+_PROCESS = re.compile(
+    r"(?:^|[-_.])(\d+)_(?:kernel_trace|counter_collection|results)\.|^(\d+)_kernel_stats\."
+)
 _NOT_A_RANK = re.compile(r"(run|step|rep|repeat|iter|try|trial|v|version|pmc|pass|set)[-_.]?$")
 
 
@@ -32,7 +34,7 @@ class Part:
 
     paths: tuple[Path, ...]
     rank: int | None = None
-    guessed: bool = False  # only its process id says that this is a rank and not another run
+    guessed: bool = False  # its name does not tell a rank from another run, so its times must
 
 
 def locate(path: Path, depth: int = 0) -> list[Part]:
@@ -59,7 +61,10 @@ def locate(path: Path, depth: int = 0) -> list[Part]:
 
 def several_runs(folder: Path, candidates: Iterable[Path]) -> InputError:
     names = listing((os.path.relpath(path, folder) for path in candidates), 12)
-    return InputError(f"{folder}: holds several runs ({names}); give one of them to -p")
+    return InputError(
+        f"{folder}: holds several runs ({names}); give one of them to -p. Ranks of one job "
+        "belong in folders named rank0, rank1 and so on"
+    )
 
 
 def _in_folders(path: Path, folders: list[Path], depth: int) -> list[Part]:
@@ -69,13 +74,14 @@ def _in_folders(path: Path, folders: list[Path], depth: int) -> list[Part]:
         if len(folders) == 1:
             raise
         raise several_runs(path, folders) from None
-    ranks = [_RANK_FOLDER.fullmatch(folder.name) for folder in found]
+    ranks = [_RANK_FOLDER.search(folder.name) for folder in found]
     sizes = {len(parts) for parts in found.values()}
-    if all(ranks) and sizes == {1}:
-        numbers = [int(rank[1]) for rank in ranks if rank]
-        if len(found) > 1 or numbers == [0]:
-            parts = [Part(one.paths, n) for n, (one,) in zip(numbers, found.values(), strict=True)]
-            return sorted(parts, key=lambda part: part.rank or 0)
+    numbers = [int(rank[1]) for rank in ranks if rank]
+    if len(set(numbers)) == len(found) and sizes == {1} and (len(found) > 1 or numbers == [0]):
+        # Folders named 128, 256 and 512 are more likely a sweep.
+        sparse = min(numbers) > 0 and max(numbers) - min(numbers) >= 2 * len(numbers)
+        parts = [Part(x.paths, n, sparse) for n, (x,) in zip(numbers, found.values(), strict=True)]
+        return sorted(parts, key=lambda part: part.rank or 0)
     if len(found) <= 1:
         return next(iter(found.values()), [])
     if all(_PASS_FOLDER.fullmatch(folder.name) for folder in found) and len(sizes) == 1:
@@ -85,7 +91,7 @@ def _in_folders(path: Path, folders: list[Path], depth: int) -> list[Part]:
         ]
     # rocprofv3 makes a folder for each host of a job.
     files = [part.paths for parts in found.values() for part in parts]
-    if all(_PROCESS.match(paths[0].name) for paths in files) and _named_alike(list(found)):
+    if all(_PROCESS.search(paths[0].name) for paths in files) and _named_alike(list(found)):
         return [Part(paths, rank, guessed=True) for rank, paths in enumerate(files)]
     raise several_runs(path, found)
 
@@ -106,7 +112,7 @@ def _in_files(folder: Path, entries: list[Path]) -> list[Part]:
     paths = _without_exports(readers)
     if len(paths) <= 1:
         return [Part(tuple(paths))] if paths else []
-    if parts := _as_ranks(paths, layouts):
+    if parts := max(_as_ranks(paths, layouts), _as_processes(paths, layouts), key=len):
         return parts
     if all(readers[path] in (rocprof, rocpd) for path in paths):
         return [Part(tuple(paths))]  # reading shows whether they are passes of one program
@@ -137,23 +143,38 @@ def _without_exports(readers: dict[Path, Reader]) -> list[Path]:
 
 
 def _as_ranks(paths: list[Path], layouts: dict[Path, object]) -> list[Part]:
-    """Files whose names differ in one number: a rank, or a process id."""
+    """Files whose names differ in one number, which counts from 0 or is called a rank."""
     names = [path.name.lower() for path in paths]
     numbers = [list(re.finditer(r"\d+", name)) for name in names]
     for position in range(min(map(len, numbers))):
         files = defaultdict(list)
         for path, found in zip(paths, numbers, strict=True):
             files[int(found[position][0])].append(path)
-        alike = len({tuple(layouts[path] for path in same) for same in files.values()}) == 1
-        if len(files) < 2 or not alike:
+        if not _alike(files, layouts):
             continue
         stems = {
             name[: found[position].start()] for name, found in zip(names, numbers, strict=True)
         }
         stem, ordered = min(stems), sorted(files.items())
-        if position == 0 and all(map(_PROCESS.match, names)) and min(files):
-            return [Part(tuple(same), rank, True) for rank, (_, same) in enumerate(ordered)]
         counts_up = sorted(files) == list(range(len(files))) and not _NOT_A_RANK.search(stem)
         if len(stems) == 1 and (counts_up or re.search(r"rank[-_.]?$", stem)):
             return [Part(tuple(same), rank) for rank, same in ordered]
     return []
+
+
+def _as_processes(paths: list[Path], layouts: dict[Path, object]) -> list[Part]:
+    """Files of rocprofv3 whose names end in a process id."""
+    files, stems = defaultdict(list), set()
+    for path in paths:
+        if not (found := _PROCESS.search(path.name.lower())):
+            return []
+        files[int(found[1] or found[2])].append(path)
+        stems.add(re.sub(r"\d+", "", path.name.lower()[: found.start()]))
+    if len(stems) > 1 or _NOT_A_RANK.search(stems.pop()) or not _alike(files, layouts):
+        return []
+    return [Part(tuple(files[pid]), rank, guessed=True) for rank, pid in enumerate(sorted(files))]
+
+
+def _alike(files: dict[int, list[Path]], layouts: dict[Path, object]) -> bool:
+    kinds = {tuple(layouts[path] for path in same) for same in files.values()}
+    return len(files) > 1 and len(kinds) == 1

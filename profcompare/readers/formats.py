@@ -41,6 +41,12 @@ def read_file(path: Path, wanted: Wanted) -> Run:
         return reader.read(file, wanted)
     if how := _EXPORT_FIRST.get(path.suffix.lower()):
         raise InputError(f"{path}: export it first, with {how}")
-    if file.table("calls", "numcalls", "function", "direction"):
+    if file.head.startswith(rocpd.MAGIC):
+        raise InputError(
+            f"{path}: not a rocpd database, for it has no view 'kernels'; give the profiler's CSV"
+        )
+    if file.table("invocations", beside=["metricname"]):
+        raise InputError(f"{path}: a summary of Nsight Compute; export it without --print-summary")
+    if file.table("calls", "numcalls", "function", "direction", "domain"):
         raise InputError(f"{path}: holds API calls or memory copies; give the file of kernels")
     raise file.unrecognised("kernel results from rocprof, Omniperf or Nsight")

@@ -17,9 +17,12 @@ from profcompare.readers.table import File, Table
 _TIMES = {"total": ("totalduration", "totaltime"), "median": ("med",)}
 _TIMES |= {"min": ("min", "minimum"), "max": ("max", "maximum")}
 # API calls and copies are summed up under the same header, and only their names tell.
-_NOT_A_KERNEL = re.compile(
-    r"((__)?(hip|cuda|roctx|nccl|rccl)[A-Z]\w*|hsa_\w+|async-copy|Copy(Host|Device)To\w+"
-    r"|MEMORY_(COPY|ALLOCATION)\w*|SCRATCH_MEMORY\w*|KERNEL_DISPATCH|[A-Z_]+_API(_EXT)?|\[CUDA .*)"
+_API_CALL = re.compile(
+    r"(__)?(hip|cuda|roctx|nccl|rccl)[A-Z]\w*|hsa_\w+|KERNEL_DISPATCH|[A-Z_]+_API(_EXT)?"
+)
+_OPERATION = re.compile(  # these can stand among kernels, too
+    r"async-copy|Copy(Host|Device)To(Host|Device)\w*|MEMORY_(COPY|ALLOCATION)\w*|SCRATCH_MEMORY\w*"
+    r"|\[CUDA .*|<barrier packet>"
 )
 _TOTALS = ("total", "totals", "grand total", "sum", "")
 _OTHER_FILES = re.compile(
@@ -28,8 +31,7 @@ _OTHER_FILES = re.compile(
 
 
 def _table(file: File) -> Table | None:
-    table = file.table("totaldurationns", "instances")
-    return table if table and table.find("name", "operation") is not None else None
+    return file.table("totaldurationns", "instances", beside=("name", "operation"))
 
 
 def recognises(file: File) -> bool:
@@ -38,18 +40,15 @@ def recognises(file: File) -> bool:
         return False
     name = table.require("name", "operation")
     names = ["".join(row[name:][:1]).strip() for row in table.preview()]
-    return not names or not all(map(_NOT_A_KERNEL.fullmatch, names))
+    return not names or not all(_API_CALL.fullmatch(x) or _OPERATION.fullmatch(x) for x in names)
 
 
 def read(file: File, wanted: Wanted) -> Run:
     table = _table(file)
     assert table
     name, category = table.require("name", "operation"), table.find("category")
-    found = [
-        (line, row)
-        for line, row in table.rows()
-        if category is None or "KERNEL" in row[category].upper()
-    ]
+    rows = [x for x in table.rows() if category is None or "KERNEL" in x[1][category].upper()]
+    found = [(line, row) for line, row in rows if not _OPERATION.fullmatch(row[name].strip())]
     lines = [line for line, _ in found]
 
     def column(position: int) -> np.ndarray:
@@ -72,7 +71,8 @@ def read(file: File, wanted: Wanted) -> Run:
     statistics.loc[~(statistics.total > 0), "total"] = np.nan
     from_nsys = table.find("instances") is not None
     system = System("NVIDIA") if from_nsys else rocprof.describe_machine(file, set())[0]
-    note = Note("A summary holds totals per kernel, and no single dispatches or counters.")
+    others = " Its barriers and copies are left out." * (len(found) < len(rows))
+    note = Note(f"A summary holds totals per kernel, and no single dispatches or counters.{others}")
     return Run(
         str(file.path),
         "Nsight Systems kernel summary" if from_nsys else "rocprof statistics",

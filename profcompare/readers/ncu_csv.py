@@ -17,6 +17,7 @@ from profcompare.readers.table import File, Table, key
 Rows = list[tuple[int, list[str]]]
 
 _INSTANCES = re.compile(r"\s*[({].*")  # `12 (4; 8)` is a total followed by its parts
+_WHOLE_UNITS = ("ns", "nsecond", "byte")  # in which 117.344 is a grouped number
 _TEXT_METRICS = re.compile(r"name|config$|mode|policy|pcs$|^(breakdown|group):|numa__|_status")
 
 
@@ -35,6 +36,7 @@ def read(file: File, wanted: Wanted) -> Run:
     table = _table(file)
     assert table
     details = table.find("metricname") is not None
+    table.decimal_mark = _decimal_mark(table)
     launches, metrics, units, model = _details_page(table) if details else _raw_page(table)
     lines = [line for line, _ in launches]
 
@@ -56,6 +58,22 @@ def read(file: File, wanted: Wanted) -> Run:
         file.path, layout, cells("kernelname"), stated, metrics, units, system, wanted
     )
     return replace(run, notes=table.end_notes())
+
+
+def _decimal_mark(table: Table) -> str | None:
+    """Ncu prints metrics as the locale does, but the compute capability as 8.9 in any."""
+    rows, unit, value = list(table.preview()), table.find("metricunit"), table.find("metricvalue")
+    if unit is None or value is None:
+        metrics = [at for at, name in enumerate(table.header) if "__" in name]
+        whole = [row for row in rows[:20] if len(row) == len(table.header)]
+        cells = {(whole[0][at], row[at]) for row in whole[1:] for at in metrics}
+    else:
+        cells = {(row[unit], row[value]) for row in rows if len(row) > max(unit, value)}
+    if mark := numerals.decimal_mark({cell for _, cell in cells}):
+        return mark
+    if any(unit in _WHOLE_UNITS and re.search(r"\.\d{3}$", cell) for unit, cell in cells):
+        return ","
+    return "." if table.delimiter == "," else None
 
 
 def _sizes(cells: list[str]) -> Array:

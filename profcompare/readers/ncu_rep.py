@@ -1,5 +1,8 @@
 """Nsight Compute's binary reports, through NVIDIA's own package."""
 
+from pathlib import Path
+from typing import BinaryIO
+
 import numpy as np
 
 from profcompare.model import counters
@@ -9,6 +12,8 @@ from profcompare.model.system import System
 from profcompare.readers import ncu_metrics
 from profcompare.readers.amd_csv import Wanted
 from profcompare.readers.table import File
+
+_PAYLOAD_SIZE, _NESTED = 5, 2  # a field of a block's header, and a protobuf wire type
 
 
 def recognises(file: File) -> bool:
@@ -23,6 +28,8 @@ def read(file: File, wanted: Wanted) -> Run:
             f"{file.path}: reading .ncu-rep needs the extra [ncu] (pip install ncu-report); "
             "or export it with ncu -i FILE --csv --page raw"
         ) from None
+    if _is_cut_off(file.path):
+        raise InputError(f"{file.path}: the report is cut off; copy it again, or profile again")
     try:
         report = ncu_report.load_report(str(file.path))
         ranges = [report.range_by_idx(index) for index in range(report.num_ranges())]
@@ -46,3 +53,33 @@ def read(file: File, wanted: Wanted) -> Run:
     kernels = [action.name(action.NameBase_DEMANGLED) for action in actions]
     system = System("NVIDIA", model)
     return ncu_metrics.make_run(file.path, "report", kernels, {}, metrics, units, system, wanted)
+
+
+def _is_cut_off(path: Path) -> bool:
+    """The package reads what there is of a cut report, and does not say so.
+
+    After the magic come blocks: a 32-bit length, a protobuf header of that length, and a payload.
+    """
+    size, position = path.stat().st_size, 4
+    with path.open("rb") as stream:
+        while position < size:
+            stream.seek(position)
+            end, payload = position + 4 + int.from_bytes(stream.read(4), "little"), 0
+            while stream.tell() < end <= size:
+                (field, kind), number = divmod(_varint(stream), 8), _varint(stream)
+                if kind == _NESTED:
+                    stream.seek(min(number, size), 1)
+                elif field == _PAYLOAD_SIZE:
+                    payload = number
+            position = end + payload
+    return position > size
+
+
+def _varint(stream: BinaryIO) -> int:
+    number = 0
+    for shift in range(0, 64, 7):
+        byte = int.from_bytes(stream.read(1), "little")
+        number |= (byte & 0x7F) << shift
+        if byte < 0x80:
+            break
+    return number

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from profcompare.readers.columns import MAX_DISPATCHES, check_size, kernel_colum
 from profcompare.readers.passes import in_dispatch_order
 from profcompare.readers.table import File, key
 
+MAGIC = b"SQLite format 3\0"
 # Each column of the dispatch table, and the columns of `kernels` whose product it is.
 _COLUMNS = {
     "dispatch": ("dispatch_id",),
@@ -34,16 +36,26 @@ _CHUNK = 100_000
 
 
 def recognises(file: File) -> bool:
-    return file.head.startswith(b"SQLite format 3\0")
+    if not file.head.startswith(MAGIC):
+        return False
+    try:  # rocprof v1 and Nsight Systems leave databases of their own
+        with _opened(file.path) as database:
+            return bool(_columns(database, "kernels"))
+    except sqlite3.Error:
+        return True  # reading it tells what is wrong
+
+
+def _opened(path: Path) -> closing[sqlite3.Connection]:
+    # Even read-only, SQLite makes files beside a database unless it is called immutable.
+    # That would hide a pending write-ahead log, though.
+    pending = path.with_name(f"{path.name}-wal").exists()
+    address = f"{path.resolve().as_uri()}?mode=ro&immutable={int(not pending)}"
+    return closing(sqlite3.connect(address, uri=True))
 
 
 def read(file: File, wanted: Wanted) -> Run:
-    # Even read-only, SQLite makes files beside a database unless it is called immutable.
-    # That would hide a pending write-ahead log, though.
-    pending = file.path.with_name(f"{file.path.name}-wal").exists()
-    address = f"{file.path.resolve().as_uri()}?mode=ro&immutable={int(not pending)}"
     try:
-        with closing(sqlite3.connect(address, uri=True)) as database:
+        with _opened(file.path) as database:
             return in_dispatch_order(_read(database, file, wanted))
     except sqlite3.Error as error:
         raise InputError(f"{file.path}: the database is damaged or incomplete ({error})") from None
@@ -58,7 +70,7 @@ def _columns(database: sqlite3.Connection, view: str) -> set[str]:
 def _read(database: sqlite3.Connection, file: File, wanted: Wanted) -> Run:
     present = _columns(database, "kernels")
     if not {"name", "start", "end", "dispatch_id"} <= present:
-        raise InputError(f"{file.path}: not a rocpd database, for it has no view 'kernels'")
+        raise InputError(f"{file.path}: not a rocpd database, for 'kernels' lacks its columns")
     chosen = {name: parts for name, parts in _COLUMNS.items() if present.issuperset(parts)}
     products = ", ".join(" * ".join(f"`{part}`" for part in parts) for parts in chosen.values())
     process = "guid" if "guid" in present else "''"

@@ -19,7 +19,7 @@ import pyarrow.csv
 from profcompare.model.errors import InputError
 from profcompare.model.note import Note
 from profcompare.model.run import Array
-from profcompare.model.text import clip
+from profcompare.model.text import clip, plural
 from profcompare.readers import numerals
 
 MAX_LINE = 1 << 20  # also how far into a file its header may start
@@ -29,6 +29,7 @@ _FREE_EXPANSION = 256 << 20
 _DELIMITERS = ",;\t|"
 _NOT_KEY = re.compile(r"[^a-z0-9]")
 _NOT_A_ROW = re.compile(r"[-\s,;|\"\x00\x1a]*$|==[A-Z]+==")  # empty, a rule, or ncu's log
+_NEXT_REPORT = re.compile(r"Processing \[.*\] with \[")  # nsys prints several in a row
 
 
 @lru_cache(maxsize=MAX_COLUMNS)  # each rank repeats the same thousands of names
@@ -63,8 +64,8 @@ class File:
         with _reading(path) as (_, stream):
             self.head: bytes = stream.read(2 * MAX_LINE)
 
-    def table(self, *anchors: str) -> "Table | None":
-        """The table under the first line that has a column with one of these keys."""
+    def table(self, *anchors: str, beside: Sequence[str] = ()) -> "Table | None":
+        """The table under the first line that has one of these keys, and one of those `beside`."""
         pattern = "|".join(f"{name[0]}{'[ _(-]*'.join(['', *name[1:]])}" for name in anchors)
         end = 0
         for found in re.compile(pattern.encode()).finditer(self.head[:MAX_LINE].lower()):
@@ -79,7 +80,8 @@ class File:
             text = line[0].decode("utf-8-sig", "replace")
             for delimiter in _DELIMITERS:
                 header = next(_parse(text, delimiter, self.path), [])
-                if len(header) > 1 and not set(map(key, header)).isdisjoint(anchors):
+                keys = set(map(key, header))
+                if len(header) > 1 and keys & {*anchors} and keys & {*(beside or anchors)}:
                     return Table(self, delimiter, [name.strip() for name in header], end)
         return None
 
@@ -148,6 +150,8 @@ class Table:
                     self._check_expansion(size, raw.tell())
                 if _NOT_A_ROW.match(joined):
                     continue
+                if _NEXT_REPORT.match(joined):
+                    return
                 if len(row) < (shortest or width) or any(row[width:]):
                     raise self._ragged(line, len(row))
                 if [cell.strip() for cell in row] == self.header:
@@ -232,9 +236,11 @@ class Table:
 
     def _ragged(self, line: int, cells: int) -> InputError:
         cause = "the row is cut off, as by a killed job; remove it or profile again"
-        if cells > len(self.header):
+        if cells == 1:
+            cause = "this is other output, or a row that is cut off; remove it"
+        elif cells > len(self.header):
             cause = f"quote the cells that hold a {self.delimiter!r}"
-        counts = f"{cells} cells where the header has {len(self.header)}"
+        counts = f"{plural(cells, 'cell')} where the header has {len(self.header)}"
         return InputError(f"{self.path}, line {line}: {counts}: {cause}")
 
     def _unreadable(self, message: str) -> InputError:

@@ -75,7 +75,7 @@ def blocks(outcome: Outcome, style: Style) -> Iterator[Block]:
 def findings(outcome: Outcome, view: View) -> Iterator[Block]:
     comparison, style = outcome.comparison, view.style
     yield Text(headline(outcome), heading=True)
-    explained = set()
+    explained, said = set(), set()
     for severity, most in ((FAIL, _MOST_FAILURES), (WARN, _MOST_WARNINGS)):
         found = [finding for finding in outcome.findings if finding.severity == severity]
         for number, finding in enumerate(found[: None if style.everything else most]):
@@ -84,7 +84,9 @@ def findings(outcome: Outcome, view: View) -> Iterator[Block]:
             lead = severity.upper() + f" ({UNSURE})" * (finding.verdict == UNSURE)
             yield Text(f"{lead}  {name}: {statement(outcome, finding, style)}", joined=joined)
             remark = finding.remark if finding.row in explained else remarks(outcome, finding)
-            if remark and not any(remark in note.text for note in comparison.notes):
+            repeated = not finding.limit and remark in said
+            said.add(remark)
+            if remark and not repeated and not any(remark in x.text for x in comparison.notes):
                 yield Text(f"      {remark}", joined=True)
             for diff in (
                 comparison.diffs if severity == FAIL and finding.row not in explained else ()
