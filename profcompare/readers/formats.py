@@ -47,6 +47,7 @@ def read_file(path: Path, wanted: Wanted) -> Run:
         )
     if file.table("invocations", beside=["metricname"]):
         raise InputError(f"{path}: a summary of Nsight Compute; export it without --print-summary")
-    if file.table("calls", "numcalls", "function", "direction", "domain"):
+    of_rocprof_v2 = file.table("domain", beside=["kernelname"])
+    if of_rocprof_v2 or file.table("calls", "numcalls", "function", "direction"):
         raise InputError(f"{path}: holds API calls or memory copies; give the file of kernels")
     raise file.unrecognised("kernel results from rocprof, Omniperf or Nsight")
