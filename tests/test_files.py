@@ -104,6 +104,7 @@ def test_a_number_that_could_be_read_in_two_ways_is_refused():
         (lambda text: b"", "the file is empty"),
         (lambda text: text.replace(b"copy", b"c" * 2**22), "limit of 1 MiB"),
         (lambda text: text.replace(b"SGPR", b"x," * 20_000), "limit of 20,000 columns"),
+        (lambda text: text + b"\n" * 2**21, "limit of 2,000,000 empty rows"),
     ],
 )
 def test_a_damaged_file(damage, message):

@@ -62,6 +62,7 @@ def test_own_metrics_build_on_counters_constants_and_other_metrics():
     text = "my.misses: {count: TCC_MISS_sum / cu_per_gpu * 104}\nmy.both: my.misses + l2.hit_rate"
     found = {x["key"]: x["value"] for x in as_csv(*own(text, "-b", "my"))}
     assert found == {"my.misses": "250000", "my.both": "250075"}
+    assert "needs" not in cli(*own("my.x: first(FETCH_SIZE, SQ_WAVES)", "-b", "my")).stdout
 
 
 @pytest.mark.parametrize(

@@ -122,3 +122,9 @@ def test_configuration_comes_before_kernels():
     text = shown(*paths(*both))
     assert text.index("Engine clock 1,700 MHz 1,500 MHz") < text.index("Workgroup Size of gemm")
     assert text.index("Workgroup Size of gemm") < text.index("Kernel Calls")
+
+
+def test_short_names_keep_the_template_arguments_that_differ():
+    names = [f"void benchmark_function<pair<int, int>, 256, 8u, 1024, {n}u>(int*)" for n in (8, 9)]
+    said = shown("-p", workload("a", *map(launch, names)))
+    assert "benchmark_function<8u>" in said and "benchmark_function<9u>" in said

@@ -10,6 +10,7 @@ from profcompare.diff import pairing
 from profcompare.diff.results import NOISE, TOTAL, UNSURE, Diff, Difference, Side
 from profcompare.diff.shapes import Matched
 from profcompare.metrics.hardware import NVIDIA, UNSTATED
+from profcompare.metrics.metric import Metric
 from profcompare.metrics.selection import Line
 from profcompare.metrics.summary import Summary
 from profcompare.metrics.values import Values
@@ -83,10 +84,7 @@ def run_notes(side: Side, lines: Sequence[Line], column: dict[str, int]) -> Iter
         yield Note("Synthetic data: these values are modelled, not measured on a GPU.")
     yield from run.summary.notes
     shown = {line.metric.key: line.metric for line in lines}
-    for metric in (metric for metric in shown.values() if metric.file):
-        if absent := [name for name in run.formulas.inputs(metric.key) if name not in run.columns]:
-            hint = nearest(absent[0], run.summary.counter_names) or "."
-            yield Note(f"{metric.file}: {metric.key} needs {absent[0]}, not in this run{hint}")
+    yield from _unknown_counters(run, [x for x in shown.values() if x.file], column)
     above = {k: run.values[:, column[k]] > 101 for k, metric in shown.items() if metric.is_share}
     below = {key: np.broadcast_to(rows, len(run.names)) for key, rows in run.excess.items()}
     for found, text in (
@@ -113,6 +111,17 @@ def run_notes(side: Side, lines: Sequence[Line], column: dict[str, int]) -> Iter
             "The files do not name the GPU, so metrics that need hardware constants are n/a. "
             "Name it with --specs-correction gpu_arch:gfx90a,cu_per_gpu:110, for example."
         )
+
+
+def _unknown_counters(run: Values, metrics: list[Metric], column: dict[str, int]) -> Iterator[Note]:
+    """In users' own metrics, where it may be a slip of the pen."""
+    for metric in metrics:
+        formula = run.formulas.formula(metric.key)
+        used = [x for x in formula.names if not run.formulas.is_metric(x)] if formula else []
+        absent = [x for name in used for x in run.formulas.inputs(name) if x not in run.columns]
+        if absent and np.isnan(run.values[:, column[metric.key]]).all():
+            hint = nearest(absent[0], run.summary.counter_names) or "."
+            yield Note(f"{metric.file}: {metric.key} needs {absent[0]}, not in this run{hint}")
 
 
 def diff_notes(

@@ -63,6 +63,7 @@ def _tell_apart(function: str, names: list[str], width: int) -> dict[str, str]:
         {name: function + parts(name)[1] for name in names},
         {name: _QUALIFIER.sub("", name).removeprefix("void ") for name in names},
         {name: name for name in names},
+        _by_arguments(function, names, width - len(function) - 2),
     ):
         if len(set(choice.values())) == len(names) and max(map(len, choice.values())) <= width:
             return choice
@@ -76,6 +77,26 @@ def _tell_apart(function: str, names: list[str], width: int) -> dict[str, str]:
             f"{stem}<{_cut(shown, width - len(stem) - 2)}>" if shown else _cut(function, width)
         )
     return short
+
+
+def _by_arguments(function: str, names: list[str], room: int) -> dict[str, str]:
+    """With only the template arguments that differ, if those nearly fit."""
+    lists = [_arguments(parts(name)[1]) for name in names]
+    differing = [column for column in zip(*lists, strict=False) if len(set(column)) > 1]
+    shown = [",".join(own) for own in zip(*differing, strict=True)]
+    if not shown or max(map(len, shown)) > 1.5 * room:
+        return {}
+    return {name: f"{function}<{_cut(x, room)}>" for name, x in zip(names, shown, strict=True)}
+
+
+def _arguments(template: str) -> list[str]:
+    """`<pair<int, int>, 4>` has two."""
+    found: list[str] = []
+    depth = 0
+    for piece in template[1:-1].replace(", ", ",").split(","):
+        found.append(f"{found.pop()},{piece}" if depth else piece)
+        depth += sum(1 if bracket in "<(" else -1 for bracket in _BRACKET.findall(piece))
+    return found
 
 
 def _telling_words(names: list[str], room: int, rounds: int = 2) -> dict[str, list[str]]:

@@ -24,6 +24,7 @@ from profcompare.readers import numerals
 
 MAX_LINE = 1 << 20  # also how far into a file its header may start
 MAX_COLUMNS = 20_000
+MAX_EMPTY_ROWS = 2_000_000  # a spreadsheet can pad a file with a million
 MAX_EXPANSION = 250  # real counter files shrink by up to about 100 to 1
 _FREE_EXPANSION = 256 << 20
 _DELIMITERS = ",;\t|"
@@ -143,12 +144,13 @@ class Table:
         with _reading(self.path) as (raw, stream):
             stream.read(self.offset)
             text = io.TextIOWrapper(stream, encoding="utf-8", newline="")
-            size = 0
+            size = empty = 0
             for line, row in enumerate(_parse(text, self.delimiter, self.path), self.first_line):
                 size += len(joined := "".join(row)) + 1
                 if size > _FREE_EXPANSION:
                     self._check_expansion(size, raw.tell())
                 if _NOT_A_ROW.match(joined):
+                    self._check_empty_rows(empty := empty + 1)
                     continue
                 if _NEXT_REPORT.match(joined):
                     return
@@ -192,13 +194,17 @@ class Table:
         )
         with _reading(self.path) as (raw, stream):
             stream.read(self.offset)
-            line = self.first_line
+            line, empty = self.first_line, 0
             try:
                 for blocks, cells in enumerate(pyarrow.csv.open_csv(stream, *options)):
                     if blocks * MAX_LINE > _FREE_EXPANSION:
                         self._check_expansion(blocks * MAX_LINE, raw.size())
                     columns = dict(zip(map(int, names), cells.columns, strict=True))
-                    yield Batch(self, columns, np.arange(line, line + len(cells))).without_blanks()
+                    batch = Batch(
+                        self, columns, np.arange(line, line + len(cells))
+                    ).without_blanks()
+                    self._check_empty_rows(empty := empty + len(cells) - len(batch.lines))
+                    yield batch
                     line += len(cells)
             except pa.ArrowInvalid as error:
                 raise (ragged[0] if ragged else self._unreadable(str(error))) from None
@@ -249,6 +255,10 @@ class Table:
         if "straddl" in message:
             message = "a line is longer than the limit of 1 MiB, or a quote is never closed"
         return InputError(f"{self.path}: {clip(message, 200)}")
+
+    def _check_empty_rows(self, count: int) -> None:
+        if count > MAX_EMPTY_ROWS:
+            raise InputError(f"{self.path}: more than the limit of {MAX_EMPTY_ROWS:,} empty rows")
 
     def _check_expansion(self, size: int, compressed: int) -> None:
         if size > MAX_EXPANSION * compressed:

@@ -26,7 +26,7 @@ class View:
         # What the other columns of the table of kernels take.
         taken = 58 + 10 * bool((np.ptp(calls, axis=0) > 0).any())
         taken += 18 * (self.comparison.sides[0].repeats > 2)
-        return kernel_names.shorten(names, min(max(self.style.width - taken, 28), 64))
+        return kernel_names.shorten(names, min(max(self.style.width - taken, 26), 64))
 
     def name(self, row: int, diff: Diff | None = None) -> str:
         """With both names of a renamed kernel."""
