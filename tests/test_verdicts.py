@@ -142,3 +142,14 @@ def test_only_a_slow_first_launch_is_warm_up(slow, verdict):
 def test_a_consistent_change_below_the_absolute_floor_is_unsure():
     result = against([launch(time=10_000)] * 20, [launch(time=13_000)] * 20)
     assert row(result, "time.mean", "gemm").verdict == "unsure"
+
+
+def test_a_stall_in_one_pass_of_the_baseline_hides_no_slowdown():
+    others, slower = [launch("copy"), launch("scan")], launch(time=120_000)
+    stalled = launch(GRBM_GUI_ACTIVE=slower["GRBM_GUI_ACTIVE"])
+    runs = workload("a", stalled, *others), workload("b", slower, *others)
+    for chosen in (None, "gemm"):
+        assert row(compare(*runs, kernels=chosen), "time.mean", "gemm").verdict == "worse"
+    level = launch(time=120_000, GRBM_GUI_ACTIVE=launch()["GRBM_GUI_ACTIVE"])
+    result = against([launch(), *others], [level, *others])
+    assert row(result, "time.mean", "gemm").verdict == "unsure"

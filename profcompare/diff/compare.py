@@ -58,9 +58,9 @@ def compare(
         (side.label, note) for side in sides for note in caveats.run_notes(side, lines, column)
     ]
     diffs = []
-    for side, how in zip(sides[1:], aligned.how, strict=True):
+    for side, whole, how in zip(sides[1:], summaries[1:], aligned.how, strict=True):
         matched = match_shapes(sides[0].run, side.run)
-        diffs.append(_diff(side, matched, how, column))
+        diffs.append(_diff(side, matched, (summaries[0], whole), how, column))
         label = side.label if len(sides) > 2 else ""
         found += [(label, x) for x in caveats.diff_notes(sides[0], diffs[-1], matched, column)]
         both = (run.summary for run in matched.runs)
@@ -109,7 +109,13 @@ def _side(
     )
 
 
-def _diff(side: Side, matched: Matched, how: dict[str, str], column: dict[str, int]) -> Diff:
+def _diff(
+    side: Side,
+    matched: Matched,
+    wholes: Sequence[Summary],
+    how: dict[str, str],
+    column: dict[str, int],
+) -> Diff:
     baseline, run = matched.runs
     same_gpu = hardware.same_gpu(baseline.summary.system, run.summary.system)
     same_ranks = (baseline.summary.ranks or [0]) == (run.summary.ranks or [0])
@@ -119,7 +125,7 @@ def _diff(side: Side, matched: Matched, how: dict[str, str], column: dict[str, i
     split = attribution.split_total(
         matched, figures[1].columns["duration"] / figures[0].columns["duration"]
     )
-    timing = judge_time(matched, same_gpu)
+    timing = judge_time(matched, wholes, same_gpu)
     alone = len(run.names) == 2 and matched.paired[0]
     timing.verdicts[TOTAL] = (
         timing.verdicts[0]

@@ -1,11 +1,23 @@
-"""Student's t on logarithms, with the run as the replicate."""
+"""Statistics with the run as the replicate. Each row of an array is one run."""
 
 import math
 from functools import cache
 
 import numpy as np
+import pandas as pd
 
 from profcompare.model.run import Array
+
+
+def typical(repeats: Array) -> Array:
+    """The median of those that have a value."""
+    return pd.DataFrame(repeats).median().to_numpy()
+
+
+def apart(before: Array, after: Array) -> Array:
+    """Whether no repeat of one side lies among those of the other."""
+    low, high = np.fmin.reduce, np.fmax.reduce
+    return (high(before) < low(after)) | (high(after) < low(before))
 
 
 def two_sided_p(t: Array, freedom: int) -> Array:

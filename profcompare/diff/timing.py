@@ -1,14 +1,15 @@
 """Is a kernel's change in time real? docs/method.md gives the reasons for each step."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 from types import SimpleNamespace
 
 import numpy as np
-import pandas as pd
 
 from profcompare.diff import statistics
 from profcompare.diff.results import BETTER, MISSING, NOISE, SAME, UNSURE, WORSE, Timing
 from profcompare.diff.shapes import Matched
+from profcompare.diff.witnesses import cycle_witnesses
+from profcompare.metrics.summary import Summary
 from profcompare.model.config import shipped
 from profcompare.model.run import Array
 
@@ -24,33 +25,25 @@ _SPIKES = f"A few slow launches other than the first move the mean. {_REPEAT}"
 _RUNS_VARY = "The repeats of a side differ as much as the sides do. Add repeats, or fix the clocks."
 
 
-@dataclass(frozen=True)
-class _Witness:
-    """A cycle counter's account of the change."""
-
-    nanoseconds: Array
-    percent: Array
-    elapsed: bool
-    apart: Array  # no repeat of one side lies among those of the other
-
-
-def judge_time(matched: Matched, same_gpu: bool) -> Timing:
+def judge_time(matched: Matched, wholes: Sequence[Summary], same_gpu: bool) -> Timing:
+    """`wholes` are the two runs before any choice of kernels."""
     limit = SimpleNamespace(**shipped("verdicts.yaml")["time"])
     replicates = [
         [pool.columns(run.summary.steady) for pool in matched.replicates(side)]
         for side, run in enumerate(matched.runs)
     ]
     times = [np.array([one["duration"] for one in side]) for side in replicates]
-    before, after = map(_typical, times)
+    before, after = map(statistics.typical, times)
     rise, shorter = after - before, np.minimum(before, after)
     size, share = np.abs(rise), np.abs(rise) / shorter
 
-    witnesses = _witnesses(matched, replicates, before, same_gpu)
+    witnesses = cycle_witnesses(matched, wholes, replicates, (before, after), same_gpu)
     shown = np.array([np.sign(rise) * w.nanoseconds for w in witnesses]).reshape(-1, len(rise))
     count = (~np.isnan(shown)).sum(axis=0)
     least = np.fmin.reduce(shown, initial=np.nan)
     # Cycles that count only busy units follow the shape of the work as well as its duration.
-    elapsed = np.fmin.reduce(shown[[w.elapsed for w in witnesses]], initial=np.nan)
+    alone = [np.sign(rise) * w.alone for w in witnesses if w.alone is not None]
+    elapsed = np.fmin.reduce(np.reshape(alone, (-1, len(rise))), initial=np.nan)
     large = (share > limit.large) & (size > limit.large_ns)
     least = np.where((matched.reshaped | large) & ~np.isnan(elapsed), elapsed, least)
     agrees = least >= limit.confirming_share * size
@@ -65,8 +58,10 @@ def judge_time(matched: Matched, same_gpu: bool) -> Timing:
 
     interval, varies = np.full((len(rise), 2), np.nan), np.zeros(len(rise), dtype=bool)
     if max(map(len, times)) > 1:
-        consistent = _apart(*times) | ((count > 0) & np.all([w.apart for w in witnesses], axis=0))
-        real, varies = real & consistent, ~_apart(*times)
+        consistent = statistics.apart(*times) | (
+            (count > 0) & np.all([w.apart for w in witnesses], axis=0)
+        )
+        real, varies = real & consistent, ~statistics.apart(*times)
     if min(map(len, times)) >= 3:
         interval, p_values = statistics.ratio_test(times[0], times[1], limit.significance)
         p_values[-1], interval[-1] = np.nan, interval[0] if len(rise) == 2 else np.nan
@@ -109,41 +104,6 @@ def judge_time(matched: Matched, same_gpu: bool) -> Timing:
         reasons.tolist(),
         interval,
     )
-
-
-def _typical(repeats: Array) -> Array:
-    """The median of those repeats that have the kernel, on a shared grid."""
-    return pd.DataFrame(repeats).median().to_numpy()
-
-
-def _apart(before: Array, after: Array) -> Array:
-    low, high = np.fmin.reduce, np.fmax.reduce
-    return (high(before) < low(after)) | (high(after) < low(before))
-
-
-def _witnesses(
-    matched: Matched, replicates: list[list[dict[str, Array]]], time: Array, same_gpu: bool
-) -> list[_Witness]:
-    found = []
-    for name, entry in shipped("verdicts.yaml")["cycle_counters"].items():
-        if not all(name in side[0] for side in replicates):
-            continue
-        cycles = [np.array([one[name] for one in side]) for side in replicates]
-        before, after = map(_typical, cycles)
-        rates = [  # cycles per nanosecond with every unit counting
-            facts["max_sclk"] / 1000 * facts.get(entry.get("over"), 1)
-            for facts in (run.formulas.constants for run in matched.runs)
-        ]
-        if same_gpu:
-            # The rise, not the ratio, because the counters carry a fixed overhead.
-            nanoseconds = (after - before) / np.fmin(rates[0], before / time)
-        else:
-            nanoseconds = after / rates[1] - before / rates[0]
-        nanoseconds = np.where(before > 0, nanoseconds, np.nan)
-        found.append(
-            _Witness(nanoseconds, 100 * (after / before - 1), entry["elapsed"], _apart(*cycles))
-        )
-    return found
 
 
 def _distributions(matched: Matched, direction: Array) -> tuple[Array, Array]:
