@@ -16,6 +16,8 @@ import sys
 import time
 from pathlib import Path
 
+from plotly.offline import get_plotlyjs
+
 PYTHON = [sys.executable]
 OURS = [*PYTHON, "-m", "profcompare", "analyze"]
 WIDE, LONG = "omniperf/3.x-vcopy/MI300X_A1", "relaid/3.10-gzip"
@@ -53,8 +55,9 @@ with sync_playwright() as playwright:
     page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
     start = time.perf_counter()
     page.goto(sys.argv[1])
-    page.wait_for_selector(".overview-chart .bars")
-    page.fill("#search", "double")
+    if page.title():  # the report, and not plotly.js alone
+        page.wait_for_selector(".overview-chart .bars")
+        page.fill("#search", "double")
     print(f"{time.perf_counter() - start:.2f}")
 """
 
@@ -69,6 +72,10 @@ def once(command):
     if status:
         sys.exit(f"failed: {shlex.join(map(str, command))[:300]}")
     return time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+
+
+def seconds_to_open(page):
+    return float(subprocess.check_output([*PYTHON, "-c", OPEN_PAGE, page.as_uri()]))
 
 
 class Bench:
@@ -161,17 +168,20 @@ class Bench:
         mixbench = [
             self.options.corpus / "omniperf/1.0-mixbench" / gpu for gpu in ("mi100", "mi200")
         ]
-        page = self.work.resolve() / "report.html"
+        page, bare = (self.work.resolve() / name for name in ("report.html", "plotly.html"))
+        bare.write_text(f"<meta charset=utf-8><script>{get_plotlyjs()}</script>", "utf-8")
         for title, runs, limit in (
             ("mixbench", mixbench, 8),
             ("100,000", self.grown(WIDE, 100_000), 12),
         ):
             once(analyze(runs, "-o", page))
             size = page.stat().st_size / 1e6
-            opened = float(subprocess.check_output([*PYTHON, "-c", OPEN_PAGE, page.as_uri()]))
+            trials = [(seconds_to_open(page), seconds_to_open(bare)) for _ in range(7)]
+            opened, least = map(statistics.median, zip(*trials, strict=True))
             met = size < limit and opened < 2
             self.missed += not met
-            figures = f"{size:.1f} MB (under {limit}), usable in {opened} s"
+            figures = f"{size:.1f} MB (under {limit}), usable in {opened} s (under 2)"
+            figures += f", {opened / least:.2f} times plotly.js alone"
             print(f"HTML, {title}: {figures}{'' if met else '  MISSED'}")
 
     def case_peer(self):
