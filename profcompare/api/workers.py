@@ -4,17 +4,19 @@ import multiprocessing
 import os
 import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import (
     BrokenExecutor,
     Executor,
+    Future,
     ProcessPoolExecutor,
     ThreadPoolExecutor,
-    as_completed,
 )
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any
 
 import pyarrow as pa
@@ -44,13 +46,8 @@ class Workers:
             if executor is None:
                 return [advance(summary_of(task)) for task in tasks]
             tasks = list(map(_absolute, tasks)) if self.scheduler else tasks
-            with _interrupts_held():
-                futures = [executor.submit(summary_of, task) for task in tasks]
             try:
-                for future in as_completed(futures):
-                    if future.exception():
-                        break
-                    advance(None)
+                futures = _until_done_or_failed(executor, tasks, advance)
                 return [future.result() for future in futures]  # in order, so errors are too
             except BrokenExecutor:
                 raise ProfcompareError(
@@ -108,6 +105,38 @@ class Workers:
             ascii=True,
         ) as bar:
             yield lambda result: (bar.update(), result)[1]
+
+
+def _until_done_or_failed(
+    executor: Executor, tasks: Sequence[Task], advance: Callable[[Any], Any]
+) -> list[Future[Summary | Unselected]]:
+    """Ctrl-C arrives as an event. Raised just anywhere, it could leave a lock of the pool held."""
+    events: SimpleQueue[Future[Any] | None] = SimpleQueue()
+    ours = threading.current_thread() is threading.main_thread()
+    ours &= signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    if ours:
+        signal.signal(signal.SIGINT, lambda *_: events.put(None))
+    try:
+        with _interrupts_held():
+            futures = [executor.submit(summary_of, task) for task in tasks]
+        for future in futures:
+            future.add_done_callback(events.put)
+        for _ in futures:
+            if (done := _next(events)) is None:
+                raise KeyboardInterrupt
+            if done.exception():
+                break
+            advance(None)
+        return futures
+    finally:
+        if ours:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def _next(events: SimpleQueue[Future[Any] | None]) -> Future[Any] | None:
+    while True:  # a signal that another thread received is only handled once this one wakes
+        with suppress(Empty):
+            return events.get(timeout=0.1)
 
 
 @contextmanager

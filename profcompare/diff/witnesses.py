@@ -59,7 +59,8 @@ def _without_stalls(name: str, cycles: Array, time: Array, rate: float, run: Sum
     A stall in the one pass that counted them would otherwise hide a change. This leans on the
     timer, so it only serves beside another counter.
     """
-    overhead = max((run.steady[name] - rate * run.steady.duration).median(), 0)
+    overheads = (run.steady[name] - rate * run.steady.duration).dropna()
+    overhead = max(overheads.median(), 0) if len(overheads) else np.nan
     most = rate * time + overhead
     is_long = time > shipped("verdicts.yaml")["time"]["large_ns"]
     return np.where(is_long & (most < cycles), most, cycles)
