@@ -135,7 +135,7 @@ def _details_page(table: Table) -> tuple[Rows, dict[str, Array], dict[str, str],
     units, model = {}, ""
     for (title, shown, scaled), entries in found.items():
         base, factor = ncu_metrics.base_unit(scaled)
-        name = _metric_name(title.strip(), shown.strip(), base)
+        name = _metric_name(" ".join(title.split()), " ".join(shown.split()), base)
         rows, lines, cells = map(list, zip(*entries, strict=True))
         if name == ncu_metrics.MODEL:
             model = cells[0]

@@ -129,5 +129,7 @@ class View:
 def title(line: Line) -> str:
     """Away from its table, a title such as `LDS` or `Misses` needs the key's help."""
     metric = line.metric
+    if line.place.table == "10.2" and not metric.title:
+        return f"{line.place.title} instructions"
     plain = line.place.table in ("2.1", "7.1", "7.2") or metric.is_counter
     return metric.title or (line.place.title if plain else metric.key)

@@ -20,7 +20,7 @@ function plot(holder) {
   const style = getComputedStyle(document.documentElement);
   const [ink, rule] = ["--ink", "--rule"].map((name) => style.getPropertyValue(name));
   const { data, layout } = structuredClone(holder.chart);
-  const axis = { gridcolor: rule, linecolor: rule };
+  const axis = { gridcolor: rule, linecolor: rule, exponentformat: "SI" };
   layout.template = {
     layout: {
       font: { color: ink, size: 12, family: "system-ui, sans-serif" },
