@@ -56,12 +56,13 @@ def selected_run(task: Task) -> tuple[Run, float] | Unselected:
     """The run with its hardware facts completed, and the first id of all its dispatches."""
     if isinstance(task.origin, Path):
         raise InputError(f"{task.origin}: a snapshot lacks single dispatches; give the run itself")
-    run = task.origin
-    if isinstance(run, Part):
+    if isinstance(task.origin, Run):
+        run = task.origin
+    else:
         try:
-            run = readers.read(run, task.channels)
+            run = readers.read(task.origin, task.channels)
         except NoKernels as error:
-            if isinstance(run, Part) and run.guessed:  # a launcher or a data loader
+            if task.origin.guessed:  # a launcher or a data loader
                 return Unselected(str(error), idle=True)
             raise
     if isinstance(task.origin, Part) or task.corrections:

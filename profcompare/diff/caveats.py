@@ -1,6 +1,5 @@
 """What weakens a comparison, as notes and as differences of configuration."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -99,8 +98,8 @@ def run_notes(side: Side, lines: Sequence[Line], column: dict[str, int]) -> Iter
     theoretical = frozenset(
         key
         for key, metric in shown.items()
-        if (measured := re.search(r"measured_\w+", metric.peak))
-        and measured[0] not in run.summary.system.facts
+        if metric.measured_peak
+        and metric.measured_peak not in run.summary.system.facts
         and not np.isnan(side.percent_of_peak[:, column[key]]).all()
     )
     if theoretical:

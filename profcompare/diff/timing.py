@@ -58,10 +58,8 @@ def judge_time(matched: Matched, wholes: Sequence[Summary], same_gpu: bool) -> T
 
     interval, varies = np.full((len(rise), 2), np.nan), np.zeros(len(rise), dtype=bool)
     if max(map(len, times)) > 1:
-        consistent = statistics.apart(*times) | (
-            (count > 0) & np.all([w.apart for w in witnesses], axis=0)
-        )
-        real, varies = real & consistent, ~statistics.apart(*times)
+        varies = ~statistics.apart(*times)
+        real &= ~varies | ((count > 0) & np.all([w.apart for w in witnesses], axis=0))
     if min(map(len, times)) >= 3:
         interval, p_values = statistics.ratio_test(times[0], times[1], limit.significance)
         p_values[-1], interval[-1] = np.nan, interval[0] if len(rise) == 2 else np.nan

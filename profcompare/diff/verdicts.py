@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from profcompare.diff import noise
+from profcompare.diff import noise, statistics
 from profcompare.diff.results import (
     ADDED,
     BETTER,
@@ -130,11 +130,8 @@ def _repeats_agree(matched: Matched, shape: tuple[int, ...]) -> Array:
             )
             for run, pools in zip(matched.runs, replicates, strict=True)
         )
-        among = (before.max(axis=0) >= after.min(axis=0)) & (
-            after.max(axis=0) >= before.min(axis=0)
-        )
-        varies = (np.ptp(before, axis=0) > 0) | (np.ptp(after, axis=0) > 0)
-        agree[:TOTAL] = ~(among & varies)[:TOTAL]
+        varies = np.ptp(before, axis=0) + np.ptp(after, axis=0) > 0  # not if a repeat lacks it
+        agree[:TOTAL] = (statistics.apart(before, after) | ~varies)[:TOTAL]
     return agree
 
 

@@ -12,7 +12,6 @@ _SYS_ADMIN, _PERFMON = 1 << 21, 1 << 38
 
 @dataclass(frozen=True)
 class Vendor:
-    name: str
     gpus: Callable[[], tuple[list[str], str]]  # the models, or else what went wrong
     variables: tuple[str, ...]
     devices: tuple[str, ...]
@@ -140,7 +139,6 @@ def _amd_clocks() -> Check:
 
 
 NVIDIA = Vendor(
-    "NVIDIA",
     _nvidia_gpus,
     ("CUDA_VISIBLE_DEVICES",),
     ("dev/nvidiactl", "dev/nvidia[0-9]*"),
@@ -153,7 +151,6 @@ NVIDIA = Vendor(
     (_nvidia_versions, _nvidia_counters, _nvidia_clocks),
 )
 AMD = Vendor(
-    "AMD",
     _amd_gpus,
     ("ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"),
     ("dev/kfd", "dev/dri/renderD*"),

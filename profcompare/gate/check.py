@@ -131,13 +131,14 @@ def _apply(rule: Rule, rows: list[int], outcome: Outcome) -> str:
     comparison = outcome.comparison
     baseline, candidate = comparison.sides[0], comparison.sides[-1]
     where = f"Rule '{rule.name}'"
-    if rule.kernels:
-        for pattern in rule.kernels:
-            if not _rows_named(comparison, (pattern,)):
+    matches = [(pattern, _rows_named(comparison, (pattern,))) for pattern in rule.kernels]
+    if matches:
+        for pattern, found in matches:
+            if not found:
                 functions = {parts(comparison.name(row))[0] for row in range(comparison.size)}
                 hint = nearest(pattern, functions) or "."
                 outcome.undecided.append(f"{where}: no kernel matches '{clip(pattern)}'{hint}")
-        named = _rows_named(comparison, rule.kernels)
+        named = {row for _, found in matches for row in found}
         rows = [row for row in (*rows, comparison.size) if row in named]
         if not named:
             return ""
@@ -178,8 +179,8 @@ def _apply(rule: Rule, rows: list[int], outcome: Outcome) -> str:
         outcome.undecided.append(f"{where} matches nothing: {why}.")
     else:
         reached = evaluated.union(*lacking.values())
-        for pattern in rule.kernels:
-            if (found := _rows_named(comparison, (pattern,))) and not found & reached:
+        for pattern, found in matches:
+            if found and not found & reached:
                 why = "is ignored, or not in both runs"
                 outcome.undecided.append(f"{where}: '{clip(pattern)}' {why}.")
     return ""

@@ -47,6 +47,12 @@ class Metric:
         return self.key.startswith("counter.")
 
     @property
+    def measured_peak(self) -> str:
+        """The fact from roofline.csv that the peak prefers to a theoretical one, if any."""
+        found = re.search(r"measured_\w+", self.peak)
+        return found[0] if found else ""
+
+    @property
     def place(self) -> Place:
         """The most telling place. The memory chart's titles are only labels on a picture."""
         ranked = sorted(self.places, key=lambda place: place.table == "3.1")

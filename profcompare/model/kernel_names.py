@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 ALL = "(all)"
@@ -58,13 +58,16 @@ def shorten(names: Iterable[str], width: int) -> dict[str, str]:
     return short
 
 
+def _plain_choices(function: str, names: list[str], width: int) -> Iterator[dict[str, str]]:
+    """The best first. Most kernels take that one, so the rest are made only on demand."""
+    yield {name: function + parts(name)[1] for name in names}
+    yield {name: _QUALIFIER.sub("", name).removeprefix("void ") for name in names}
+    yield {name: name for name in names}
+    yield _by_arguments(function, names, width - len(function) - 2)
+
+
 def _tell_apart(function: str, names: list[str], width: int) -> dict[str, str]:
-    for choice in (
-        {name: function + parts(name)[1] for name in names},
-        {name: _QUALIFIER.sub("", name).removeprefix("void ") for name in names},
-        {name: name for name in names},
-        _by_arguments(function, names, width - len(function) - 2),
-    ):
+    for choice in _plain_choices(function, names, width):
         if len(set(choice.values())) == len(names) and max(map(len, choice.values())) <= width:
             return choice
     if len(names) == 1:

@@ -81,8 +81,8 @@ class File:
             text = line[0].decode("utf-8-sig", "replace")
             for delimiter in _DELIMITERS:
                 header = next(_parse(text, delimiter, self.path), [])
-                keys = set(map(key, header))
-                if len(header) > 1 and keys & {*anchors} and keys & {*(beside or anchors)}:
+                keys = set(map(key, header)) if len(header) > 1 else set()
+                if keys & {*anchors} and keys & {*(beside or anchors)}:
                     return Table(self, delimiter, [name.strip() for name in header], end)
         return None
 

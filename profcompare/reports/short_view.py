@@ -204,9 +204,9 @@ def kernel_list(view: View, number: int, most: int) -> Iterator[Block]:
         yield Text(f"... and {plural(len(rest), 'more kernel')}{together}", joined=True)
 
 
-def _profile(view: View, row: int = 0) -> Iterator[Block]:
+def _profile(view: View) -> Iterator[Block]:
     """The key metrics of a single run's longest kernel."""
-    side, rows = view.comparison.sides[0], []
+    side, row, rows = view.comparison.sides[0], 0, []
     for line in view.lines_of(_key_metrics(view, row)):
         at = view.comparison.column[line.metric.id]
         share = side.percent_of_peak[row, at] if line.metric.unit != "%" else math.nan

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from profcompare.diff.results import MISSING, TOTAL, Comparison, Diff
+from profcompare.diff.results import TOTAL, Comparison, Diff
 from profcompare.metrics.selection import Line
 from profcompare.model import kernel_names
 from profcompare.model.text import clip, listing, plural
@@ -121,9 +121,6 @@ class View:
     def has_value(self, row: int, line: Line) -> bool:
         at = self.comparison.column[line.metric.id]
         return any(not np.isnan(side.run.values[row, at]) for side in self.comparison.sides)
-
-    def is_compared(self, diff: Diff, row: int, line: Line) -> bool:
-        return bool(diff.verdicts[row, self.comparison.column[line.metric.id]] != MISSING)
 
 
 def title(line: Line) -> str:

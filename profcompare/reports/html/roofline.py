@@ -53,8 +53,7 @@ def _roofline(
         if point.ridge > 0:
             facts = side.run.summary.system.facts
             measured = [
-                f"measured_{key.split('.')[1].removesuffix('_bandwidth')}" in facts
-                for key in (data_type, level)
+                view.comparison.metrics[key].measured_peak in facts for key in (data_type, level)
             ]
             source = ("theoretical", "partly measured", "measured")[sum(measured)]
             limits = ((point.bandwidth_ceiling, "GB/s"), (point.rate_ceiling, unit))
