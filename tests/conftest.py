@@ -19,6 +19,15 @@ _CORPUS = os.environ.get("PROFCOMPARE_CORPUS")
 _CORPUS = _CORPUS and Path(_CORPUS).resolve()
 
 
+def pytest_addoption(parser):
+    parser.addoption("--update-goldens", action="store_true", help="rewrite the golden files")
+
+
+@pytest.fixture
+def update_goldens(request):
+    return request.config.getoption("--update-goldens")
+
+
 @pytest.fixture(autouse=True)
 def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -128,3 +128,23 @@ def test_the_list_of_metrics_follows_the_architecture():
 def test_the_metric_reference_is_fresh():
     written = (ROOT / "docs/metric-reference.md").read_text(encoding="utf-8")
     assert written == cli("explain", "--reference").stdout, "profcompare explain --reference"
+
+
+def arithmetic(precision, add, mul, fma):
+    counts = {"ADD": add, "MUL": mul, "TRANS": 0, "FMA": fma}
+    return {f"SQ_INSTS_VALU_{name}_{precision}": count for name, count in counts.items()}
+
+
+@pytest.mark.parametrize("precision", ["F16", "F32", "F64"])
+def test_a_fused_multiply_add_is_two_operations_in_each_of_64_lanes(precision):
+    run = workload("a", launch(**arithmetic(precision, add=1000, mul=2000, fma=4000)))
+    assert value(compare(run), f"ops.valu_{precision.lower()}") == 64 * 11_000
+
+
+def test_a_kernels_place_on_the_roofline():
+    # 12.8 million operations and 1,024,000 bytes, in 100 us.
+    counters = {"FETCH_SIZE": 600, "WRITE_SIZE": 400, **arithmetic("F32", 0, 0, fma=100_000)}
+    figure = compare(workload("a", launch(**counters))).figures()["Roofline: FP32 vector, HBM"]
+    ceiling, point = figure.data
+    assert (point.x, point.y) == ((12.5,), (128,))
+    assert ceiling.y[0] / ceiling.x[0] == pytest.approx(1638.4)
