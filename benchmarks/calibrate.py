@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 
 import profcompare
-from profcompare.diff.noise import is_exact
+from profcompare.diff.judge.tolerances import is_exact
 from profcompare.model.counters import identity
 
 SHORT_NS = 60_000

@@ -6,7 +6,7 @@ The names in `__all__` are the whole public API. Subpackages are internal.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from profcompare.model.errors import InputError, ProfcompareError, UsageError
+from profcompare.support.errors import InputError, ProfcompareError, UsageError
 
 if TYPE_CHECKING:
     from profcompare.api import Comparison, GateResult, Run, check, compare, load

@@ -9,8 +9,8 @@ import click
 
 from profcompare import __version__
 from profcompare.cli import analyze, check, doctor, explain, snapshot
-from profcompare.model.errors import ProfcompareError
-from profcompare.model.text import printable
+from profcompare.support.errors import ProfcompareError
+from profcompare.support.text import printable
 
 _INTERRUPTED = 130  # as a shell reports SIGINT
 _NOT_OURS = {

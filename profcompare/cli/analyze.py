@@ -7,8 +7,8 @@ import click
 
 from profcompare.cli import options, output
 from profcompare.cli.upstream import AnalyzeCommand
-from profcompare.model.errors import UsageError
-from profcompare.model.text import nearest
+from profcompare.support.errors import UsageError
+from profcompare.support.text import nearest
 
 if TYPE_CHECKING:
     from profcompare.diff.results import Comparison
@@ -68,9 +68,9 @@ def command(**given: Any) -> None:
     request = options.request(given, blocks)
     output.protect_inputs((target.path for target in where), request)
 
-    from profcompare.api import pipeline
+    from profcompare.pipeline import steps
     from profcompare.reports import formats
-    from profcompare.reports.full_view import stats_view
+    from profcompare.reports.views.full_view import stats_view
 
     forms = {target.form for target in where}
     one_run = len({one.label for one in request.inputs}) == 1
@@ -79,13 +79,13 @@ def command(**given: Any) -> None:
         or forms & {"csv", "json"}
         or (one_run and (blocks or given["everything"]) and not listing)
     )
-    result = pipeline.comparison(
+    result = steps.comparison(
         replace(request, extremes=bool(extremes) and not given["per_dispatch"])
     )
 
     def render(form: str, style: "Style") -> Iterator[str]:
         if given["per_dispatch"]:
-            return formats.of_dispatches(result, pipeline.dispatch_tables(request, result), form)
+            return formats.of_dispatches(result, steps.dispatch_tables(request, result), form)
         if listing and form in ("table", "markdown"):
             style = replace(style, everything=given["list_stats"])
             return formats.laid_out(stats_view(result, style), form, style)
@@ -117,7 +117,8 @@ def _destinations(given: dict[str, Any]) -> tuple[str | None, list[Path], Path |
 
 
 def _save_tables(result: "Comparison", folder: Path, given: dict[str, Any]) -> None:
-    from profcompare.reports import files, formats
+    from profcompare.reports import formats
+    from profcompare.support import files
 
     folder.mkdir(parents=True, exist_ok=True)
     for name, text in formats.csv_by_table(result):
@@ -126,11 +127,12 @@ def _save_tables(result: "Comparison", folder: Path, given: dict[str, Any]) -> N
 
 
 def _list_metrics(given: dict[str, Any]) -> None:
-    from profcompare.api import pipeline
     from profcompare.metrics import hardware
     from profcompare.metrics.catalogue import Catalogue
     from profcompare.model.system import System
-    from profcompare.reports import formats, metric_help
+    from profcompare.pipeline import steps
+    from profcompare.reports import formats
+    from profcompare.reports.views import metric_help
 
     arch, known = given["list_metrics"].lower(), [*hardware.architectures(), hardware.NVIDIA]
     if arch and arch not in known:
@@ -141,9 +143,7 @@ def _list_metrics(given: dict[str, Any]) -> None:
     if arch:
         families = {arch if arch == hardware.NVIDIA else hardware.family(System(arch=arch))}
     elif given["paths"]:
-        families = {
-            hardware.family(run.system) for run in pipeline.summaries(options.request(given))
-        }
+        families = {hardware.family(run.system) for run in steps.summaries(options.request(given))}
     blocks = list(metric_help.metric_list(Catalogue.load(given["metric_files"]), families))
     where = output.targets(given["form"], given["files"], ("table", "markdown"))
     output.deliver(where, lambda form, style: formats.laid_out(blocks, form, style), given)

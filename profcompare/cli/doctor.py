@@ -19,7 +19,7 @@ def command(**given: Any) -> None:
 
     It changes nothing, and exits 0 whatever it finds.
     """
-    from profcompare.reports import checkups
+    from profcompare.reports.views import checkups
 
     where = output.targets(given["form"], given["files"], FORMATS)
     found = []
@@ -28,13 +28,13 @@ def command(**given: Any) -> None:
 
         found.append(machine.examine(given["frameworks"]))
     if given["paths"]:
-        from profcompare.api import pipeline
         from profcompare.doctor import run
+        from profcompare.pipeline import steps
 
         request = options.request(given)
         output.protect_inputs((target.path for target in where), request)
         found += [
-            run.examine(pipeline.comparison(replace(request, inputs=[x]))) for x in request.inputs
+            run.examine(steps.comparison(replace(request, inputs=[x]))) for x in request.inputs
         ]
 
     def render(form: str, style: Style) -> Iterator[str]:

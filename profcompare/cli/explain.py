@@ -16,10 +16,11 @@ def command(metric: str | None, **given: Any) -> None:
 
     METRIC is a key (l2.hit_rate), a title ('L2 Cache Hit Rate'), a number (2.1.21) or a counter.
     """
-    from profcompare.api import pipeline
     from profcompare.metrics import selection
     from profcompare.metrics.catalogue import Catalogue
-    from profcompare.reports import metric_help, terminal
+    from profcompare.pipeline import steps
+    from profcompare.reports.render import terminal
+    from profcompare.reports.views import metric_help
 
     if given["reference"]:
         return output.show([metric_help.reference()], "markdown")
@@ -34,5 +35,5 @@ def command(metric: str | None, **given: Any) -> None:
         request = options.request(
             given, [found.key] * ("[" in found.key or "l2_channel" in found.key)
         )
-        blocks += metric_help.working(pipeline.comparison(request), found, style)
+        blocks += metric_help.working(steps.comparison(request), found, style)
     output.show(terminal.render(blocks, style))

@@ -8,7 +8,7 @@ import click
 from click.shell_completion import CompletionItem
 
 if TYPE_CHECKING:
-    from profcompare.api.pipeline import Request
+    from profcompare.pipeline.steps import Request
 
 Decorator = Callable[[Any], Any]
 
@@ -32,7 +32,7 @@ class Words(click.types.StringParamType):
 def complete_metric(
     ctx: click.Context, param: click.Parameter, incomplete: str, panels: bool = False
 ) -> list[CompletionItem]:
-    from profcompare.model.config import metric_entries, shipped
+    from profcompare.support.config import metric_entries, shipped
 
     names = [
         alias for panel in shipped("panels.yaml").values() for alias in panel["aliases"]
@@ -196,10 +196,10 @@ def destination(formats: Sequence[str]) -> Decorator:
 def request(given: dict[str, Any], blocks: Sequence[str] = ()) -> "Request":
     if not given["paths"]:
         raise click.UsageError("Give a run with -p PATH.")
-    from profcompare.api import inputs
-    from profcompare.api.pipeline import Request
-    from profcompare.api.workers import Workers
     from profcompare.metrics.catalogue import Catalogue
+    from profcompare.pipeline import inputs
+    from profcompare.pipeline.steps import Request
+    from profcompare.pipeline.workers import Workers
 
     corrections = {}
     for item in (

@@ -12,13 +12,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from profcompare.model.errors import UsageError
-from profcompare.model.text import printable
-from profcompare.reports import files
 from profcompare.reports.style import Style
+from profcompare.reports.suffixes import format_of
+from profcompare.support import files
+from profcompare.support.errors import UsageError
+from profcompare.support.text import printable
 
 if TYPE_CHECKING:
-    from profcompare.api.pipeline import Request
+    from profcompare.pipeline.steps import Request
 
 _FILE_WIDTH = 120
 
@@ -34,7 +35,7 @@ def targets(
 ) -> list[Target]:
     """A suffix picks its file's format. --format is for the other files, or else for stdout."""
     found = [
-        Target(files.format_of(path) or form or default, None if str(path) == "-" else path)
+        Target(format_of(path) or form or default, None if str(path) == "-" else path)
         for path in paths
     ]
     for target in found:

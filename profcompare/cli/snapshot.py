@@ -25,8 +25,10 @@ def command(**given: Any) -> None:
         raise click.UsageError("A snapshot holds one run. For repeats, make one of each.")
     output.protect_inputs([given["file"]], request)
 
-    from profcompare.api import pipeline
-    from profcompare.gate.snapshot import dump
+    from profcompare.metrics.essentials import worth_keeping
+    from profcompare.pipeline import steps
+    from profcompare.summary.snapshot import dump
 
-    text = dump(pipeline.comparison(request).sides[0].run.summary, given["everything"])
+    summary = steps.comparison(request).sides[0].run.summary
+    text = dump(summary, summary.counter_names if given["everything"] else worth_keeping(summary))
     output.deliver([output.Target("json", given["file"])], lambda form, style: [text], given)

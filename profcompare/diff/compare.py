@@ -5,19 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from profcompare.diff import attribution, causes, caveats, verdicts
-from profcompare.diff.alignment import align
+from profcompare.diff.explain import attribution, causes, caveats
+from profcompare.diff.explain.spread import spread
+from profcompare.diff.judge import metrics as verdicts
+from profcompare.diff.judge.timing import judge_time
+from profcompare.diff.match.alignment import align
+from profcompare.diff.match.shapes import Matched, match_shapes
 from profcompare.diff.results import BETTER, NOISE, TOTAL, UNSURE, Comparison, Diff, Side
-from profcompare.diff.shapes import Matched, match_shapes
-from profcompare.diff.spread import spread
-from profcompare.diff.timing import judge_time
 from profcompare.metrics import hardware, selection
 from profcompare.metrics.catalogue import Catalogue
-from profcompare.metrics.summary import Summary, merge
 from profcompare.metrics.values import Values, kernel_values
-from profcompare.model.errors import InputError
 from profcompare.model.note import Note
-from profcompare.model.text import listing
+from profcompare.summary.summary import Summary, merge
+from profcompare.support.errors import InputError
+from profcompare.support.text import listing
 
 
 @np.errstate(all="ignore")  # a missing value is NaN throughout, and no cause for a warning

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from profcompare.doctor import frameworks, host
 from profcompare.doctor.checkup import CANNOT_TELL, FAIL, PASS, Check, Checkup
 from profcompare.doctor.vendors import AMD, NVIDIA, Vendor
-from profcompare.model.text import listing, plural
+from profcompare.support.text import listing, plural
 
 _THREADS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMEXPR_NUM_THREADS")
 _LOCAL_RANKS = ("LOCAL_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS")

@@ -12,8 +12,8 @@ from profcompare.metrics.catalogue import Catalogue
 from profcompare.metrics.evaluate import Formulas
 from profcompare.metrics.selection import lines
 from profcompare.metrics.values import Values
-from profcompare.model.config import shipped
-from profcompare.model.text import listing, plural
+from profcompare.support.config import shipped
+from profcompare.support.text import listing, plural
 
 _SLOW_LAUNCH = 3  # times the steady mean
 

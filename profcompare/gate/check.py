@@ -4,13 +4,13 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from profcompare.diff import pairing
+from profcompare.diff.match import pairing
 from profcompare.diff.results import BETTER, CHANGED, NOISE, REAL, TOTAL, UNSURE, WORSE, Comparison
 from profcompare.gate.policy import FAIL, IGNORE, WARN, Limit, Policy, Rule
 from profcompare.metrics.catalogue import built_in
 from profcompare.model import counters
 from profcompare.model.kernel_names import ALL, parts
-from profcompare.model.text import clip, listing, nearest, plural
+from profcompare.support.text import clip, listing, nearest, plural
 
 PASS, UNDECIDED = "pass", "undecided"
 EXIT_CODES = {PASS: 0, FAIL: 1, UNDECIDED: 3}

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from profcompare.metrics.metric import Metric
-from profcompare.model import config, counters
-from profcompare.model.errors import InputError
-from profcompare.model.text import clip, nearest
+from profcompare.model import counters
+from profcompare.support import config
+from profcompare.support.errors import InputError
+from profcompare.support.text import clip, nearest
 
 VERSION = 1
 FAIL, WARN, IGNORE = "fail", "warn", "ignore"

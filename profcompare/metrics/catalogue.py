@@ -9,10 +9,11 @@ from pathlib import Path
 from profcompare.metrics import hardware
 from profcompare.metrics.formula import FormulaError, parse
 from profcompare.metrics.metric import Metric, Place, define
-from profcompare.model import config, counters
-from profcompare.model.errors import InputError, UsageError
+from profcompare.model import counters
 from profcompare.model.run import LAUNCH_FACTS
-from profcompare.model.text import clip, nearest
+from profcompare.support import config
+from profcompare.support.errors import InputError, UsageError
+from profcompare.support.text import clip, nearest
 
 MAX_CHAIN = 50
 DIVISORS = {

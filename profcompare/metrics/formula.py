@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from profcompare.model.text import clip, nearest
+from profcompare.support.text import clip, nearest
 
 MAX_LENGTH = 10_000
 MAX_DEPTH = 200

@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from profcompare.model.config import shipped
-from profcompare.model.errors import UsageError
 from profcompare.model.note import Note
 from profcompare.model.system import CEILINGS, FACTS, System
-from profcompare.model.text import clip, listing, nearest
 from profcompare.readers.hardware_files import ALIASES
 from profcompare.readers.table import key
+from profcompare.support.config import shipped
+from profcompare.support.errors import UsageError
+from profcompare.support.text import clip, listing, nearest
 
 CDNA = ("cdna1", "cdna2", "cdna3", "cdna4")
 UNSTATED, OTHER_AMD, NVIDIA = "unstated_amd", "other_amd", "nvidia"

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from profcompare.metrics.hardware import CDNA, FAMILIES, NVIDIA, OTHER_AMD, UNSTATED
-from profcompare.model import config
-from profcompare.model.errors import InputError
-from profcompare.model.text import clip
+from profcompare.support import config
+from profcompare.support.errors import InputError
+from profcompare.support.text import clip
 
 _FIELDS = ("about", "at", "formula", "count", "unit", "peak", "better", "share", "only", "title")
 _GROUPS = {"amd": (*CDNA, UNSTATED, OTHER_AMD), **{name: (name,) for name in FAMILIES}}

@@ -8,9 +8,9 @@ import pandas as pd
 
 from profcompare.metrics.evaluate import Formulas, column_name
 from profcompare.metrics.metric import Metric
-from profcompare.metrics.summary import Summary
 from profcompare.model.kernel_names import ALL
 from profcompare.model.run import LAUNCH_FACTS, Array
+from profcompare.summary.summary import Summary
 
 
 class Pool:

@@ -1,1 +1,1 @@
-"""What every other package speaks of: runs, systems, notes, names and errors."""
+"""What every other package speaks of: runs, systems, notes and names."""

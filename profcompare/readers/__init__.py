@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from profcompare.model import counters
-from profcompare.model.errors import NoKernels
 from profcompare.model.note import Note
 from profcompare.model.run import Run
-from profcompare.model.text import listing, plural
 from profcompare.readers import omniperf, passes
 from profcompare.readers.amd_csv import Wanted
 from profcompare.readers.folders import Part, locate, several_runs
 from profcompare.readers.formats import read_file
+from profcompare.support.errors import NoKernels
+from profcompare.support.text import listing, plural
 
 __all__ = ["Part", "locate", "read"]
 

@@ -10,7 +10,6 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from profcompare.model import counters, kernel_names
-from profcompare.model.errors import InputError
 from profcompare.model.note import Note
 from profcompare.model.run import (
     Array,
@@ -20,11 +19,12 @@ from profcompare.model.run import (
     dispatch_table,
     first_rows,
 )
-from profcompare.model.text import listing, plural
 from profcompare.readers import numerals
 from profcompare.readers.columns import Growing, Names, check_size, gpu_numbers
 from profcompare.readers.passes import in_dispatch_order, take
 from profcompare.readers.table import Batch, File, Table, key
+from profcompare.support.errors import InputError
+from profcompare.support.text import listing, plural
 
 Wanted = Callable[[str], bool]
 

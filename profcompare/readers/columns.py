@@ -8,8 +8,8 @@ import pandas as pd
 import pyarrow as pa
 
 from profcompare.model import kernel_names
-from profcompare.model.errors import InputError
 from profcompare.model.run import Array
+from profcompare.support.errors import InputError
 
 MAX_DISPATCHES = 20_000_000
 

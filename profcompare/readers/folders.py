@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from profcompare.model.errors import InputError
-from profcompare.model.text import listing
 from profcompare.readers import amd_csv, kernel_stats, ncu_csv, ncu_rep, omniperf, rocpd, rocprof
 from profcompare.readers.formats import Reader, reader_of
 from profcompare.readers.table import File
+from profcompare.support.errors import InputError
+from profcompare.support.text import listing
 
 MAX_DEPTH = 4
 

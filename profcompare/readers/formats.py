@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Protocol
 
-from profcompare.model.errors import InputError
 from profcompare.model.run import Run
 from profcompare.readers import kernel_stats, ncu_csv, ncu_rep, nsys, rocpd, rocprof
 from profcompare.readers.amd_csv import Wanted
 from profcompare.readers.table import File
+from profcompare.support.errors import InputError
 
 
 class Reader(Protocol):

@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from profcompare.model.errors import InputError
 from profcompare.model.system import CEILINGS, FACTS, System
 from profcompare.readers import numerals
 from profcompare.readers.table import File, Table, key
+from profcompare.support.errors import InputError
 
 # Other spellings in sysinfo.csv, mostly those of Omniperf 1.x.
 ALIASES = {

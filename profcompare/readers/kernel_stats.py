@@ -5,7 +5,6 @@ import re
 import numpy as np
 import pandas as pd
 
-from profcompare.model.errors import InputError
 from profcompare.model.note import Note
 from profcompare.model.run import Run, counter_table, dispatch_table
 from profcompare.model.system import System
@@ -13,6 +12,7 @@ from profcompare.readers import nsys, rocprof
 from profcompare.readers.amd_csv import Wanted
 from profcompare.readers.columns import kernel_column
 from profcompare.readers.table import File, Table
+from profcompare.support.errors import InputError
 
 _TIMES = {"total": ("totalduration", "totaltime"), "median": ("med",)}
 _TIMES |= {"min": ("min", "minimum"), "max": ("max", "maximum")}

@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from profcompare.model import counters
-from profcompare.model.config import shipped
-from profcompare.model.errors import InputError
 from profcompare.model.run import Array, Run
 from profcompare.model.system import System
 from profcompare.readers import ncu_metrics, numerals
 from profcompare.readers.amd_csv import Wanted
 from profcompare.readers.table import File, Table, key
+from profcompare.support.config import shipped
+from profcompare.support.errors import InputError
 
 Rows = list[tuple[int, list[str]]]
 

@@ -6,12 +6,12 @@ from typing import BinaryIO
 import numpy as np
 
 from profcompare.model import counters
-from profcompare.model.errors import InputError
 from profcompare.model.run import Array, Run
 from profcompare.model.system import System
 from profcompare.readers import ncu_metrics
 from profcompare.readers.amd_csv import Wanted
 from profcompare.readers.table import File
+from profcompare.support.errors import InputError
 
 _PAYLOAD_SIZE, _NESTED = 5, 2  # a field of a block's header, and a protobuf wire type
 

@@ -7,12 +7,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from profcompare.model import kernel_names
-from profcompare.model.errors import InputError
 from profcompare.model.run import Run, counter_table, dispatch_table
 from profcompare.model.system import System
 from profcompare.readers.amd_csv import Wanted
 from profcompare.readers.columns import Growing, Names, check_size, gpu_numbers
 from profcompare.readers.table import File, Table, key
+from profcompare.support.errors import InputError
 
 NANOSECONDS = {"ns": 1.0, "nsec": 1.0, "us": 1e3, "usec": 1e3, "ms": 1e6, "msec": 1e6}
 NANOSECONDS |= {"s": 1e9, "sec": 1e9, "": 1.0}

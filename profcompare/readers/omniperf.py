@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from profcompare.model.errors import InputError
 from profcompare.model.note import Note
 from profcompare.model.run import Run, counter_table
 from profcompare.model.system import System
-from profcompare.model.text import listing, plural
 from profcompare.readers import amd_csv, hardware_files, passes
 from profcompare.readers.amd_csv import ACCUMULATOR, Wanted
 from profcompare.readers.table import File, Table
+from profcompare.support.errors import InputError
+from profcompare.support.text import listing, plural
 
 MERGED = re.compile(r"pmc_perf\.csv(\.gz)?")
 _WIDE_PASS = re.compile(r"pmc_perf_\w+\.csv(\.gz)?")

@@ -11,7 +11,7 @@ import pandas as pd
 
 from profcompare.model.note import Note
 from profcompare.model.run import Array, Run, combination_codes, counter_table, dispatch_table
-from profcompare.model.text import listing, plural
+from profcompare.support.text import listing, plural
 
 
 def take(run: Run, rows: Array) -> Run:

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from profcompare.model import counters
-from profcompare.model.errors import InputError
 from profcompare.model.run import Array, Run, counter_table, dispatch_table
 from profcompare.model.system import System
 from profcompare.readers import hardware_files
@@ -17,6 +16,7 @@ from profcompare.readers.amd_csv import Wanted
 from profcompare.readers.columns import MAX_DISPATCHES, check_size, kernel_column
 from profcompare.readers.passes import in_dispatch_order
 from profcompare.readers.table import File, key
+from profcompare.support.errors import InputError
 
 MAGIC = b"SQLite format 3\0"
 # Each column of the dispatch table, and the columns of `kernels` whose product it is.

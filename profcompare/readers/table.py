@@ -16,11 +16,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from profcompare.model.errors import InputError
 from profcompare.model.note import Note
 from profcompare.model.run import Array
-from profcompare.model.text import clip, plural
 from profcompare.readers import numerals
+from profcompare.support.errors import InputError
+from profcompare.support.text import clip, plural
 
 MAX_LINE = 1 << 20  # also how far into a file its header may start
 MAX_COLUMNS = 20_000

@@ -9,12 +9,13 @@ import pandas as pd
 
 from profcompare.diff.results import Comparison
 from profcompare.gate.check import Outcome
-from profcompare.model.errors import UsageError
-from profcompare.reports import markdown, records, terminal
 from profcompare.reports.blocks import Block
-from profcompare.reports.full_view import full_view
-from profcompare.reports.short_view import short_view
+from profcompare.reports.render import markdown, terminal
 from profcompare.reports.style import Style
+from profcompare.reports.views import records
+from profcompare.reports.views.full_view import full_view
+from profcompare.reports.views.short_view import short_view
+from profcompare.support.errors import UsageError
 
 
 def laid_out(blocks: Iterable[Block], form: str, style: Style) -> Iterator[str]:
@@ -39,7 +40,7 @@ def of_comparison(comparison: Comparison, form: str, style: Style) -> Iterator[s
 
 
 def of_outcome(outcome: Outcome, form: str, style: Style) -> Iterator[str]:
-    from profcompare.reports import gate_report
+    from profcompare.reports.views import gate_report
 
     if form == "json":
         return gate_report.as_json(outcome)

@@ -4,17 +4,17 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from profcompare.diff import plots
+from profcompare.diff.explain import plots
 from profcompare.diff.results import ADDED, BETTER, REMOVED, TOTAL, WORSE, Comparison, Diff
-from profcompare.model.text import plural
-from profcompare.reports import sentences
 from profcompare.reports.blocks import letter
 from profcompare.reports.html import drawing
 from profcompare.reports.html.drawing import Chart
 from profcompare.reports.html.memory_chart import memory_chart
 from profcompare.reports.html.roofline import rooflines
 from profcompare.reports.style import TIME_UNITS, Style
-from profcompare.reports.view import View
+from profcompare.reports.views import sentences
+from profcompare.reports.views.view import View
+from profcompare.support.text import plural
 
 _MOST_BARS = 8
 _NO_TIMES = "There are no usable times to draw."

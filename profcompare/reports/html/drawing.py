@@ -4,8 +4,8 @@ import html
 import math
 from typing import Any
 
-from profcompare.model.text import clip, printable
 from profcompare.reports.blocks import letter
+from profcompare.support.text import clip, printable
 
 Figure = dict[str, Any]
 Chart = Figure | str

@@ -5,7 +5,7 @@ from typing import Any
 from profcompare.reports.blocks import letter
 from profcompare.reports.html import drawing
 from profcompare.reports.html.drawing import Chart
-from profcompare.reports.view import View
+from profcompare.reports.views.view import View
 
 # From the top down: a unit with what is known of it, then the link to the next.
 _CHAIN = (

@@ -12,16 +12,16 @@ from typing import Any
 import jinja2
 
 from profcompare import __version__
-from profcompare.diff import plots
+from profcompare.diff.explain import plots
 from profcompare.diff.results import REAL, UNSURE, Comparison
 from profcompare.gate.check import Outcome
-from profcompare.model.text import plain, printable
-from profcompare.reports import gate_report, sentences, short_view
 from profcompare.reports.blocks import Block, Table, Text, letter
-from profcompare.reports.full_view import system_rows
 from profcompare.reports.html import charts
 from profcompare.reports.style import Style
-from profcompare.reports.view import View
+from profcompare.reports.views import gate_report, sentences, short_view
+from profcompare.reports.views.full_view import system_rows
+from profcompare.reports.views.view import View
+from profcompare.support.text import plain, printable
 
 _WIDTH = 104  # as if for a terminal this wide, which sets the length of short names
 _MOST_DIFFERENCES = 50

@@ -3,11 +3,11 @@
 import math
 from typing import Any
 
-from profcompare.diff.plots import DATA_TYPES, LEVELS, RooflinePoint, roofline_point
+from profcompare.diff.explain.plots import DATA_TYPES, LEVELS, RooflinePoint, roofline_point
 from profcompare.reports.blocks import letter
 from profcompare.reports.html import drawing
 from profcompare.reports.html.drawing import Figure
-from profcompare.reports.view import View
+from profcompare.reports.views.view import View
 
 
 def rooflines(view: View, row: int) -> dict[str, Figure] | str:

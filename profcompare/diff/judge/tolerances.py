@@ -1,0 +1,82 @@
+"""How far a metric can move by chance: each counter's tolerance, carried through the formula."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+
+import numpy as np
+
+from profcompare.metrics.catalogue import COLUMNS
+from profcompare.metrics.evaluate import Formulas
+from profcompare.model.run import Array
+from profcompare.support.config import shipped
+
+
+@cache
+def _exact() -> re.Pattern[str]:
+    return re.compile(shipped("verdicts.yaml")["exact"], re.VERBOSE)
+
+
+def is_exact(column: str) -> bool:
+    return "duration" not in column if column in COLUMNS else bool(_exact().fullmatch(column))
+
+
+@cache
+def tolerance(counter: str, many_dies: bool) -> tuple[float, float]:
+    """Relative and absolute. A change must pass their sum."""
+    if is_exact(counter):
+        return 0.0, 0.0
+    stem, _, channel = counter.partition("[")
+    if calibrated := shipped("tolerances.yaml").get(f"{stem}_sum" if channel else counter):
+        # A single channel is noisier than the total, though its share of the floor is small.
+        relative, absolute = calibrated[0], calibrated[2 if many_dies else 1]
+        return (2 * relative + 0.05, absolute / 4) if channel else (relative, absolute)
+    entry = next(
+        x for x in shipped("verdicts.yaml")["defaults"] if re.fullmatch(x["match"], counter)
+    )
+    return entry["relative"], entry["absolute"]
+
+
+def errors(
+    formulas: Formulas,
+    columns: Mapping[str, Array],
+    values: Array,
+    known: Mapping[str, Array],
+    rounding: float,
+) -> Array:
+    """For each value, the sum of what each input's tolerance does to it.
+
+    `known` holds the tolerances that do not come from the tables.
+    """
+    many_dies = formulas.constants["num_xcd"] != 1
+    slack = {}
+    for name, column in columns.items():
+        relative, absolute = tolerance(name, many_dies)
+        relative += 0 if name in COLUMNS else rounding
+        if relative or absolute:
+            usual = relative * np.abs(column) + absolute
+            slack[name] = (
+                np.where(np.isnan(known[name]), usual, known[name]) if name in known else usual
+            )
+
+    # Inputs that share no metric can be nudged at once, so a few dozen trials serve for all.
+    trial_of: dict[str, int] = {}
+    inputs = [[x for x in formulas.inputs(name) if x in slack] for name in formulas.metrics]
+    rivals: dict[str, set[str]] = {name: set() for name in slack}
+    for names in inputs:
+        for name in names:
+            rivals[name].update(names)
+    for name, others in rivals.items():
+        taken = {trial_of.get(other) for other in others}
+        trial_of[name] = next(trial for trial in range(len(taken) + 1) if trial not in taken)
+    trials = np.arange(max(trial_of.values(), default=0) + 1)[:, None]
+    nudged = {
+        n: x + slack[n] * (trials == trial_of[n]) if n in slack else x for n, x in columns.items()
+    }
+    evaluation = formulas.on(nudged)
+    found = np.zeros(values.shape[::-1])
+    for position, name in enumerate(formulas.metrics):
+        if inputs[position]:
+            moves = np.abs(evaluation(name) - values[:, position])
+            found[position] = np.add.reduce(moves, where=moves > 0) if moves.ndim == 2 else 0
+    return found.T

@@ -1,0 +1,1 @@
+"""Results as plain blocks and records. Views decide nothing."""

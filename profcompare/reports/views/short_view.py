@@ -1,0 +1,238 @@
+"""The answer on one screen: did it get faster, is that real, and why?"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from profcompare.diff.results import (
+    BETTER,
+    NOISE,
+    REAL,
+    SAME,
+    TOTAL,
+    WORSE,
+    Comparison,
+    Diff,
+)
+from profcompare.reports.blocks import Block, Table, Text, letter
+from profcompare.reports.render import terminal
+from profcompare.reports.style import Style
+from profcompare.reports.views import sentences
+from profcompare.reports.views.view import View, title
+from profcompare.support.text import plural
+
+MAX_LINES = 120
+_KEY_METRICS = (
+    *("launch.grid", "launch.workgroup", "launch.vgprs", "launch.lds", "launch.scratch"),
+    *("wave.instructions", "occupancy.percent", "valu.active_percent", "valu.utilization"),
+    *("mfma.utilization", "lds.conflicts_per_access", "l1.hit_rate", "l2.hit_rate"),
+    *("memory.bandwidth", "limit.compute", "limit.memory"),
+)
+_FEW_COUNTERS, _FEW_KERNELS = 12, 8
+_QUIET = 2
+
+
+@dataclass(frozen=True)
+class _Budget:
+    runs: int  # with a line
+    detailed: int  # with a section
+    kernels: int
+    explained: int
+    differences: int
+    notes: int
+
+
+_BUDGETS = (
+    _Budget(12, 5, 15, 5, 8, 12),
+    _Budget(12, 4, 10, 3, 6, 10),
+    _Budget(12, 4, 6, 2, 4, 8),
+    _Budget(12, 3, 4, 1, 3, 6),
+    _Budget(8, 1, 4, 1, 2, 3),
+)
+
+
+def short_view(comparison: Comparison, style: Style) -> list[Block]:
+    """As much as fits."""
+    view = View(comparison, style)
+    for budget in _BUDGETS:
+        view.cited.clear()
+        blocks = [*overview(view, budget), *view.notes(budget.notes), _footer(view, budget)]
+        if style.top or "".join(terminal.render(blocks, style)).count("\n") <= MAX_LINES:
+            break
+    return blocks
+
+
+def overview(view: View, budget: _Budget | None = None) -> list[Block]:
+    """Without a budget, every kernel and run is listed."""
+    comparison = view.comparison
+    everyone = len(comparison.sides)
+    budget = budget or _Budget(everyone, everyone, comparison.size, 10, 7 * comparison.size + 10, 0)
+    blocks = view.runs(budget.runs)
+    most = view.style.top or budget.kernels
+    if not comparison.diffs:
+        blocks += [*kernel_list(view, 0, most), *_profile(view)]
+    for number, diff in enumerate(comparison.diffs[: budget.detailed], 1):
+        blocks.append(Text(sentences.headline(comparison, diff), heading=True))
+        if text := sentences.split(diff, view.style):
+            blocks.append(Text(text, joined=True))
+        blocks += differences(view, diff, number, budget.differences)
+        blocks += kernel_changes(view, diff, number, most)
+        blocks += _explanations(view, diff, budget.explained)
+    return blocks
+
+
+def differences(view: View, diff: Diff, number: int, most: int) -> Iterator[Block]:
+    place = {row: at for at, row in enumerate(diff.ranking)}
+    found = sorted(diff.differences, key=lambda one: -1 if one.row is None else place[one.row])
+    rows = []
+    for one in found[:most]:
+        values = [value for value in (one.before, one.after) if not isinstance(value, str)]
+        texts = view.style.quantities(values, one.unit) or [str(one.before), str(one.after)]
+        kernel = "" if one.row is None else f" of {view.short[diff.side.run.names[one.row] or '']}"
+        rows.append([one.what + kernel, *texts])
+    if rows:
+        yield Table(["Configuration", "A", letter(number)], rows, "nrr")
+    if len(found) > most:
+        yield Text(f"... and {plural(len(found) - most, 'more difference')}", joined=True)
+
+
+def kernel_changes(view: View, diff: Diff, number: int, most: int) -> Iterator[Block]:
+    comparison, style = view.comparison, view.style
+    sides = (comparison.sides[0], diff.side)
+
+    def priority(row: int) -> int:
+        """What is known to have changed must not be crowded out by the noise of big kernels."""
+        verdict = sentences.verdict_of(comparison, diff, row)
+        other_work = diff.split["calls"][row] or diff.split["mix"][row]
+        if verdict in (NOISE, SAME) and not (abs(other_work) > 0 or row in diff.explanations):
+            return _QUIET
+        return 0 if verdict in (BETTER, WORSE) else 1
+
+    # Every pairing of unequal names is printed, as far as there is room.
+    notable = sum(priority(row) < _QUIET for row in diff.ranking)
+    count = most if style.top or style.everything else min(most, max(notable, _FEW_KERNELS))
+    chosen = {*sorted(diff.ranking, key=priority)[:count], *list(diff.pairings)[:most]}
+    rows = []
+    for row in (row for row in diff.ranking if row in chosen):
+        calls = [side.run.columns["calls"][row] for side in sides]
+        means = style.quantities([comparison.value(side, row, "time.mean") for side in sides], "ns")
+        rows.append(
+            [
+                view.name(row, diff),
+                " -> ".join(
+                    dict.fromkeys(f"{round(n, 1):,.10g}" for n in calls if not math.isnan(n))
+                ),
+                *("-" if math.isnan(n) else text for n, text in zip(calls, means, strict=True)),
+                *view.change(diff, row, "time.mean"),
+                sentences.interval(diff, row),
+                style.signed_time(diff.contribution[row]),
+            ]
+        )
+    header = ["Kernel", "Calls", "A", letter(number), "Change", "", "95% interval", "Of total"]
+    yield Table(header, rows, "nrrrrvrr", optional=(1, 7))
+    if rest := [row for row in diff.ranking if row not in chosen]:
+        quiet = all(priority(row) == _QUIET for row in rest)
+        total = diff.contribution[rest].sum()
+        together = "" if math.isnan(total) else f", together {style.signed_time(total)}"
+        kernels = plural(len(rest), "more kernel") + " with no clear change" * quiet
+        yield Text(f"... and {kernels}{together}", joined=True)
+
+
+def _explanations(view: View, diff: Diff, most: int) -> Iterator[Block]:
+    comparison = view.comparison
+    timed = (BETTER, WORSE)
+    rows = [row for row in diff.ranking if row in diff.explanations]
+    rows.sort(key=lambda row: diff.timing.verdicts[row] not in timed)
+    alone = (len(diff.ranking) == 1 and diff.ranking) or []
+    for row in rows[:most] or alone:
+        sentence = sentences.kernel(
+            comparison, diff, row, view.short[diff.side.run.names[row] or comparison.name(row)]
+        )
+        bound = sentences.bound([comparison.sides[0], diff.side], row)
+        yield Text(f"{sentence} {bound}".strip())
+        keys = list(diff.explanations[row].evidence if row in diff.explanations else ())
+        if alone:  # there is room to show what stayed the same as well
+            keys += _key_metrics(view, row)
+        lines = [x for x in view.lines_of(dict.fromkeys(keys)) if view.has_value(row, x)]
+        if lines:
+            yield view.evidence(diff, row, lines)
+    if len(rows) > most:
+        yield Text(f"{plural(len(rows) - most, 'more kernel')} changed. See one with -k NAME.")
+
+
+def _key_metrics(view: View, row: int) -> list[str]:
+    metrics = view.comparison.metrics
+    keys = [x.metric.key for x in view.lines_of(_KEY_METRICS) if view.has_value(row, x)]
+    counters = [key for key, metric in metrics.items() if metric.is_counter]
+    own = [line.metric.key for line in view.comparison.lines if line.metric.file]
+    return keys + own[:_FEW_COUNTERS] + (counters if len(counters) <= _FEW_COUNTERS else [])
+
+
+def kernel_list(view: View, number: int, most: int) -> Iterator[Block]:
+    """One run's kernels by total time, under the numbers that -k takes."""
+    comparison, style = view.comparison, view.style
+    side = comparison.sides[number]
+    row_of = {name: row for row, name in enumerate(side.run.names)}
+    rows, ranking = [], side.run.summary.ranking
+    for name in ranking[:most]:
+        row = row_of[name]
+        times = (comparison.value(side, row, f"time.{key}") for key in ("total", "mean", "median"))
+        rows.append(
+            [
+                str(side.indexes[name]),
+                view.short[name],
+                style.quantity(comparison.value(side, row, "dispatch.count"), "calls"),
+                *(style.quantity(time, "ns") for time in times),
+                view.marked(
+                    "n/a" if math.isnan(share := side.percent_of_time[row]) else f"{share:.1f}%",
+                    row,
+                    "time.mean",
+                ),
+                side.bounds[row],
+            ]
+        )
+    yield Table(
+        ["-k", "Kernel", "Calls", "Total", "Mean", "Median", "Share", "Bound"],
+        rows,
+        "rnrrrrrt",
+        optional=(5, 7),
+    )
+    if rest := [row_of[name] for name in ranking[most:]]:
+        share = side.percent_of_time[rest].sum()
+        together = "" if math.isnan(share) else f", together {share:.1f}% of the time"
+        yield Text(f"... and {plural(len(rest), 'more kernel')}{together}", joined=True)
+
+
+def _profile(view: View) -> Iterator[Block]:
+    """The key metrics of a single run's longest kernel."""
+    side, row, rows = view.comparison.sides[0], 0, []
+    for line in view.lines_of(_key_metrics(view, row)):
+        at = view.comparison.column[line.metric.id]
+        share = side.percent_of_peak[row, at] if line.metric.unit != "%" else math.nan
+        of_peak = "" if math.isnan(share) else f"{share:.1f}% of peak"
+        value = view.style.quantity(side.run.values[row, at], line.metric.unit)
+        rows.append(
+            [line.place.table, title(line), value, view.marked(of_peak, row, line.metric.key)]
+        )
+    if rows:
+        parts = view.name(row), sentences.bound([side], row)
+        yield Text(". ".join(filter(None, parts)), heading=True)
+        yield Table([], rows, "tnrt", joined=True)
+
+
+def _footer(view: View, budget: _Budget) -> Text:
+    comparison = view.comparison
+    columns = list({comparison.column[line.metric.id] for line in comparison.lines})
+    how = "See them with --all, or -b 2 for one panel and -k 0 for one kernel."
+    if not comparison.diffs:
+        known = ~np.isnan(comparison.sides[0].run.values[:, columns]).all(axis=0)
+        return Text(f"{plural(known.sum(), 'metric')} have values. {how}")
+    verdicts = np.concatenate([diff.verdicts[:TOTAL, columns] for diff in comparison.diffs])
+    real = np.any([(verdicts == word).any(axis=0) for word in REAL], axis=0)
+    level = ((verdicts == SAME) | (verdicts == NOISE)).any(axis=0) & ~real
+    hidden = len(comparison.diffs) - budget.detailed
+    runs = f" The kernels of {plural(hidden, 'more run')} are left out." * (hidden > 0)
+    counts = f"{plural(real.sum(), 'metric')} changed; {level.sum():,} are unchanged"
+    return Text(f"{counts} or within noise.{runs} {how}")

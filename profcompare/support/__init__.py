@@ -1,0 +1,1 @@
+"""Text, configuration files, errors and atomic writes: nothing about GPUs."""
