@@ -1,4 +1,5 @@
 from dataclasses import dataclass, field
+from enum import Enum
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,14 @@ Array = NDArray[Any]
 # Sizes count work-items. LDS is bytes per workgroup, scratch bytes per work-item.
 LAUNCH_FACTS = ("grid", "workgroup", "lds", "scratch", "vgprs", "agprs", "sgprs")
 DISPATCH_COLUMNS = ("dispatch", "kernel", "gpu", "rank", *LAUNCH_FACTS, "start", "duration")
+
+
+class Timer(Enum):
+    """How a profiler times a kernel. Times from different timers are not comparable."""
+
+    TRACE = "trace"  # as the program ran
+    COUNTERS = "counters"  # one kernel at a time, while counters were collected
+    REPLAY = "replay"  # replayed alone, by default with flushed caches and a fixed clock
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +42,9 @@ class Run:
     statistics: pd.DataFrame | None = field(default=None, repr=False)
     units: dict[str, str] = field(default_factory=dict, repr=False)  # of counters, where stated
     rounding: float = field(default=0.0, repr=False)  # relative error of a recorded count
+    timer: Timer = field(default=Timer.TRACE, repr=False)
+    # The step to which the file rounds a column of `dispatches`, where it does.
+    resolution: dict[str, float] = field(default_factory=dict, repr=False)
 
 
 def dispatch_table(kernels: pd.Categorical, columns: dict[str, Array]) -> pd.DataFrame:
