@@ -1,4 +1,5 @@
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any
 
@@ -29,7 +30,8 @@ class Run:
     """One profiled execution, in the same shape whichever profiler recorded it.
 
     `dispatches` has a row per kernel launch and `counters` the same rows. Times are in
-    nanoseconds, and a missing number is NaN. A summary-only file has no dispatches, and a row
+    nanoseconds, and a missing number is NaN. `start` holds integers, since a clock passes 2**53;
+    it is nullable where only some are missing. A summary-only file has no dispatches, and a row
     per kernel in `statistics` instead.
     """
 
@@ -47,15 +49,49 @@ class Run:
     resolution: dict[str, float] = field(default_factory=dict, repr=False)
 
 
-def dispatch_table(kernels: pd.Categorical, columns: dict[str, Array]) -> pd.DataFrame:
+def dispatch_table(
+    kernels: pd.Categorical, columns: dict[str, Array], starts: pd.arrays.IntegerArray | None = None
+) -> pd.DataFrame:
     """The normalized table, in which the columns that a producer lacks are NaN."""
     absent = np.broadcast_to(np.nan, len(kernels))  # takes no memory
     known = {"dispatch": np.arange(len(kernels), dtype=float), "kernel": kernels, **columns}
+    if starts is not None and not starts.isna().all():
+        known["start"] = start_column(starts)
     return pd.DataFrame({name: known.get(name, absent) for name in DISPATCH_COLUMNS}, copy=False)
+
+
+def start_column(starts: pd.arrays.IntegerArray) -> Any:
+    """The plainest type that loses nothing."""
+    missing = starts.isna()
+    if missing.all():
+        return np.full(len(starts), np.nan)
+    return starts if missing.any() else starts.to_numpy(np.int64)
+
+
+def exact_starts(dispatches: pd.DataFrame) -> pd.arrays.IntegerArray:
+    """The column `start` as nullable integers, whichever type `start_column` gave it."""
+    return dispatches.start.astype("Int64").array
 
 
 def counter_table(rows: int, columns: dict[str, Array]) -> pd.DataFrame:
     return pd.DataFrame(columns, index=pd.RangeIndex(rows), copy=False)
+
+
+def take(run: Run, rows: Array) -> Run:
+    """With only these dispatches."""
+    dispatches = run.dispatches.iloc[rows].reset_index(drop=True)
+    if dispatches.start.dtype == "Int64":
+        dispatches["start"] = start_column(exact_starts(dispatches))
+    counters = run.counters.iloc[rows].reset_index(drop=True)
+    return replace(run, dispatches=dispatches, counters=counters)
+
+
+def stack(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Dispatch tables, one below the other."""
+    kernels = pd.api.types.union_categoricals([table.kernel for table in tables])
+    starts = pd.concat([pd.Series(exact_starts(table)) for table in tables]).array
+    others = pd.concat([table.drop(columns=["kernel", "start"]) for table in tables])
+    return dispatch_table(kernels, {name: x.to_numpy() for name, x in others.items()}, starts)
 
 
 def combination_codes(*columns: Array) -> Array:

@@ -20,6 +20,30 @@ FACTS = (
     "hbm_bw",
 )
 
+# Other spellings of facts and details, mostly those of Omniperf 1.x.
+ALIASES = {
+    "cu_per_gpu": ("numCU",),
+    "simd_per_cu": ("numSIMD",),
+    "se_per_gpu": ("numSE",),
+    "max_sclk": ("sclk",),
+    "max_mclk": ("mclk",),
+    "gpu_l1": ("L1",),
+    "gpu_l2": ("L2",),
+    "lds_banks_per_cu": ("LDSBanks",),
+    "sqc_per_gpu": ("numSQC",),
+    "num_hbm_channels": ("num_memory_channels",),
+    "gpu_arch": ("gpu_soc",),
+    "gpu_model": ("name",),
+    "gpu_chip_id": ("chip_id",),
+    "rocm_version": ("host_rocmver",),
+    "hostname": ("host_name",),
+    "timestamp": ("date",),
+    "workload_name": ("workload_path",),
+    "cpu_model": ("host_cpu",),
+    "linux_distro": ("host_distro",),
+    "linux_kernel_version": ("host_kernel",),
+}
+
 # Measured roofline ceilings, in GB/s or G operations per second, by their roofline.csv column.
 CEILINGS = {
     "HBMBw": "measured_hbm",

@@ -25,6 +25,21 @@ class Growing:
         return np.frombuffer(self._bytes, self._dtype)
 
 
+class Starts:
+    """Start times, which a float could not hold to the nanosecond."""
+
+    def __init__(self) -> None:
+        self._whole, self._lost = Growing(np.int64), Growing(np.bool_)
+
+    def add(self, whole: Array, fraction: Array) -> None:
+        """As `numerals.instants` gives them: the fraction is NaN where the time is lost."""
+        self._whole.add(whole)
+        self._lost.add(np.isnan(fraction))
+
+    def array(self) -> pd.arrays.IntegerArray:
+        return pd.arrays.IntegerArray(self._whole.array(), self._lost.array())
+
+
 class Names:
     """Numbers the distinct texts of a column, after tidying each once. None leaves one out."""
 

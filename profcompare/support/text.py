@@ -4,10 +4,18 @@ import math
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+from functools import lru_cache
 from typing import Any
 
 # Control characters, and those that reorder or break the text around them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_NOT_KEY = re.compile(r"[^a-z0-9]")
+
+
+@lru_cache(maxsize=20_000)  # each rank of a run repeats the same thousands of column names
+def key(name: str) -> str:
+    """A name, whatever its letter case and punctuation."""
+    return _NOT_KEY.sub("", name.lower())
 
 
 def printable(text: str, keep: str = "") -> str:

@@ -14,19 +14,23 @@ from profcompare.model.note import Note
 from profcompare.model.run import (
     Array,
     Run,
+    Timer,
     combination_codes,
     counter_table,
     dispatch_table,
+    exact_starts,
     first_rows,
+    take,
 )
-from profcompare.readers import numerals
-from profcompare.readers.columns import Growing, Names, check_size, gpu_numbers
-from profcompare.readers.passes import in_dispatch_order, take
-from profcompare.readers.table import Batch, File, Table, key
+from profcompare.readers.amd.passes import in_dispatch_order
+from profcompare.readers.columns import Growing, Names, Starts, check_size, gpu_numbers
+from profcompare.readers.file import File
+from profcompare.readers.text import delimited, numerals
+from profcompare.readers.text.delimited import Batch, Table
 from profcompare.support.errors import InputError
-from profcompare.support.text import listing, plural
+from profcompare.support.text import key, listing, plural
 
-Wanted = Callable[[str], bool]
+Wanted = Callable[[str], bool]  # whether to read a counter
 
 ACCUMULATOR = "SQ_ACCUM_PREV_HIRES"
 LONG_FORM_ROUNDING = 1e-5  # the collector keeps six digits of each hardware instance
@@ -55,7 +59,7 @@ _COPY = re.compile(r"(.+)[_.]\d+")
 
 
 def find_table(file: File) -> Table | None:
-    table = file.table("kernelname")
+    table = delimited.find_table(file, "kernelname")
     if table is None or table.find("domain") is not None:  # rocprof v2's API calls and copies
         return None
     return table if table.find(*_FACTS["dispatch"], *_START) is not None else None
@@ -72,8 +76,12 @@ def read(table: Table, wanted: Wanted, all_passes: bool = False) -> list[Run]:
         runs = list(_read_long(table, launches, wanted, all_passes))
     else:
         runs = [_read_wide(table, launches, wanted)]
-    runs = [in_dispatch_order(_without_nameless(run)) for run in runs]
+    runs = [_with_timer(in_dispatch_order(_without_nameless(run))) for run in runs]
     return [replace(runs[0], notes=runs[0].notes + table.end_notes()), *runs[1:]]
+
+
+def _with_timer(run: Run) -> Run:
+    return run if run.counters.columns.empty else replace(run, timer=Timer.COUNTERS)
 
 
 class _Launches:
@@ -83,12 +91,7 @@ class _Launches:
         self.table, self.count = table, 0
         self.kernel, self.gpu = table.require("kernelname"), table.find(*_GPU)
         self.start, self.end = table.find(*_START), table.find(*_END)
-        self.factors: dict[str, list[int]] = {}  # a size can be the product of three columns
-        for name, aliases in {**_FACTS, "duration": ("durationns",)}.items():
-            axes = [table.positions[a] for a in _AXES.get(name, ()) if a in table.positions]
-            found = table.find(*aliases)
-            if found is not None or axes:
-                self.factors[name] = axes if found is None else [found]
+        self.factors = _factors(table)
         if self.start is not None and self.end is not None:
             self.factors.pop("duration", None)
         others = [at for at in (self.kernel, self.gpu, self.start, self.end) if at is not None]
@@ -96,6 +99,7 @@ class _Launches:
         self.positions = others + self.numeric
         self.names, self.kernels = Names(kernel_names.normalize), Growing(np.int32)
         self.columns: dict[str, Growing] = defaultdict(Growing)
+        self.starts = Starts()
 
     def add(self, batch: Batch) -> None:
         self.count += len(batch.lines)
@@ -108,14 +112,27 @@ class _Launches:
             self.columns["gpu"].add(gpu_numbers(batch.columns[self.gpu]))
         if self.start is not None and self.end is not None:
             (start, early), (end, late) = batch.instants(self.start), batch.instants(self.end)
-            self.columns["start"].add(start + early)
+            self.starts.add(start, early)
             duration = (end - start) + (late - early)
             # A start of 0 beside a real end was never written.
             self.columns["duration"].add(np.where((start > 0) | (end < 1e11), duration, 0))
 
     def frame(self) -> pd.DataFrame:
         columns = {name: column.array() for name, column in self.columns.items()}
-        return dispatch_table(self.names.categorical(self.kernels.array()), columns)
+        kernels = self.names.categorical(self.kernels.array())
+        return dispatch_table(kernels, columns, self.starts.array())
+
+
+def _factors(table: Table) -> dict[str, list[int]]:
+    """For each fact, the columns whose product it is. A size can have one for each axis."""
+    factors = {}
+    for name, aliases in {**_FACTS, "duration": ("durationns",)}.items():
+        axes = [table.positions[axis] for axis in _AXES.get(name, ()) if axis in table.positions]
+        if (whole := table.find(*aliases)) is not None:
+            factors[name] = [whole]
+        elif axes:
+            factors[name] = axes
+    return factors
 
 
 def _counter_columns(table: Table, wanted: Wanted) -> dict[str, int]:
@@ -123,16 +140,21 @@ def _counter_columns(table: Table, wanted: Wanted) -> dict[str, int]:
     present, sample = set(names), next(table.preview(), [])
     found: dict[str, int] = {}
     for position, name in enumerate(names):
-        if not wanted(name):
+        if not wanted(name) or _is_copy(name, present):
             continue
-        copy = _COPY.fullmatch(name)  # joins leave SQ_WAVES_13 beside SQ_WAVES
-        if copy and (copy[1] in present or key(copy[1]) in _NOT_COUNTERS or copy[1] == ACCUMULATOR):
-            continue
-        if counters.is_known(name) or (
-            key(name) not in _NOT_COUNTERS and numerals.is_number("".join(sample[position:][:1]))
-        ):
+        first_cell = sample[position] if position < len(sample) else ""
+        may_be_counter = key(name) not in _NOT_COUNTERS and numerals.is_number(first_cell)
+        if counters.is_known(name) or may_be_counter:
             found.setdefault(name, position)
     return found
+
+
+def _is_copy(name: str, present: set[str]) -> bool:
+    """Upstream's joins leave SQ_WAVES_13 beside SQ_WAVES."""
+    copy = _COPY.fullmatch(name)
+    if not copy:
+        return False
+    return copy[1] in present or key(copy[1]) in _NOT_COUNTERS or copy[1] == ACCUMULATOR
 
 
 def _read_wide(table: Table, launches: _Launches, wanted: Wanted) -> Run:
@@ -153,10 +175,7 @@ def _read_long(table: Table, launches: _Launches, wanted: Wanted, split: bool) -
     records, codes, values = Growing(np.int32), Growing(np.int32), Growing()
     for batch in table.batches([*launches.positions, name_at, value_at]):
         # A dispatch's rows are neighbours as a rule, so it is described once, not in every row.
-        begins = np.zeros(len(batch.lines), dtype=bool)
-        begins[:1] = True
-        for column in (batch.columns[at] for at in marks if at is not None):
-            begins[1:] |= pc.not_equal(column[1:], column[:-1]).fill_null(True).to_numpy(False)
+        begins = _changes(batch, marks)
         code = names.encode(batch.columns[name_at])
         kept = np.flatnonzero(code >= 0)
         records.add((launches.count + np.cumsum(begins) - 1)[kept])
@@ -166,7 +185,9 @@ def _read_long(table: Table, launches: _Launches, wanted: Wanted, split: bool) -
     frame = launches.frame()
     same = combination_codes(
         frame.kernel.cat.codes.to_numpy(),
-        *(frame[name].to_numpy() for name in ("dispatch", "start", "gpu")),
+        frame.dispatch.to_numpy(),
+        _sortable_starts(frame),
+        frame.gpu.to_numpy(),
     )
     frame = frame.iloc[first_rows(same)].reset_index(drop=True)
     record, code, value = same[records.array()], codes.array(), values.array()
@@ -179,6 +200,20 @@ def _read_long(table: Table, launches: _Launches, wanted: Wanted, split: bool) -
         source = f"{table.path} (pass {number + 1})" if passes.any() else str(table.path)
         dispatches = frame[inside].reset_index(drop=True)
         yield Run(source, "", dispatches, counted, notes=notes, rounding=LONG_FORM_ROUNDING)
+
+
+def _changes(batch: Batch, positions: list[int | None]) -> Array:
+    """The rows that differ from the one above in any of these columns."""
+    changes = np.zeros(len(batch.lines), dtype=bool)
+    changes[:1] = True
+    for column in (batch.columns[at] for at in positions if at is not None):
+        changes[1:] |= pc.not_equal(column[1:], column[:-1]).fill_null(True).to_numpy(False)
+    return changes
+
+
+def _sortable_starts(frame: pd.DataFrame) -> Array:
+    """Those that are missing come last."""
+    return exact_starts(frame).to_numpy(np.int64, na_value=np.iinfo(np.int64).max)
 
 
 def _pivot(
@@ -197,7 +232,7 @@ def _passes_in_time(frame: pd.DataFrame) -> Array:
     """Passes run one after another, and each numbers its dispatches afresh."""
     launch = combination_codes(frame.dispatch.to_numpy(), frame.gpu.to_numpy()).tolist()
     passes, number, seen = np.zeros(len(frame), dtype=int), 0, set[int]()
-    for row in np.argsort(frame.start.to_numpy(), kind="stable").tolist():
+    for row in np.argsort(_sortable_starts(frame), kind="stable").tolist():
         if launch[row] in seen:
             number, seen = number + 1, set()
         seen.add(launch[row])

@@ -7,15 +7,17 @@ from pathlib import Path
 import numpy as np
 
 from profcompare.model.note import Note
-from profcompare.model.run import Run, counter_table
+from profcompare.model.run import Run, Timer, counter_table, exact_starts, start_column
 from profcompare.model.system import System
-from profcompare.readers import amd_csv, hardware_files, passes
-from profcompare.readers.amd_csv import ACCUMULATOR, Wanted
-from profcompare.readers.table import File, Table
+from profcompare.readers.amd import dispatch_csv, hardware_files, passes
+from profcompare.readers.amd.dispatch_csv import ACCUMULATOR, Wanted
+from profcompare.readers.file import File
+from profcompare.readers.reader import Offers, Options, Reader
+from profcompare.readers.text.delimited import Table, find_table
 from profcompare.support.errors import InputError
 from profcompare.support.text import listing, plural
 
-MERGED = re.compile(r"pmc_perf\.csv(\.gz)?")
+_MERGED = re.compile(r"pmc_perf\.csv(\.gz)?")
 _WIDE_PASS = re.compile(r"pmc_perf_\w+\.csv(\.gz)?")
 _LONG_PASS = re.compile(r"results_.+\.csv(\.gz)?")
 _SIDE = re.compile(r"(sqc?_\w*level\w*)\.csv(\.gz)?")
@@ -37,8 +39,11 @@ class _Folder:
         return self.files.get(name) or self.files.get(f"{name}.gz")
 
 
-def is_workload(folder: Path) -> bool:
-    names = [file.name.lower() for file in folder.iterdir()]
+def recognises(file: File) -> bool:
+    """A workload is known by the files in it. Its merged file stands for it, too."""
+    if not file.is_folder:
+        return bool(_MERGED.fullmatch(file.path.name.lower()) and find_table(file, "kernelname"))
+    names = [entry.name.lower() for entry in file.path.iterdir()]
     if "sysinfo.csv" in names and any(_LONG_PASS.fullmatch(name) for name in names):
         return True
     marks = ("pmc_perf", "results_pmc_perf", "kernel_symbols_")
@@ -50,43 +55,49 @@ def files(path: Path) -> list[Path]:
     folder = _Folder(path)
     return [
         file
-        for kind in (MERGED, _WIDE_PASS, _LONG_PASS, _SIDE, _OTHERS)
+        for kind in (_MERGED, _WIDE_PASS, _LONG_PASS, _SIDE, _OTHERS)
         for file in folder.all(kind)
     ]
 
 
-def read(path: Path, wanted: Wanted) -> Run:
-    """A workload, from its folder or its merged file."""
-    folder = _Folder(path if path.is_dir() else path.parent)
-    merged = folder.all(MERGED) if path.is_dir() else [path]
-    long = folder.all(_LONG_PASS) if path.is_dir() else []
-    wide = folder.all(_WIDE_PASS)
-    # In these versions a merged file is a by-product of `analyze`, and can be stale.
-    if long and (not merged or any("pmc_perf" in file.name.lower() for file in long)):
-        run, layout = _read_passes(folder, long, wanted), "3.6 or later, a file per pass"
-        if merged:
-            note = Note(
-                f"Read the per-pass results files, not {merged[0].name}, which can be stale."
-            )
-            run = replace(run, notes=(*run.notes, note))
-    elif merged:
-        run, layout = _read_merged(folder, _table(merged[0]), wanted)
-    elif wide:
-        run, layout = _read_passes(folder, wide, wanted), "a wide file per pass"
-    elif folder.all(_UNRELEASED):
-        raise InputError(
-            f"{path}: this layout is newer than rocprofiler-compute 3.11, the last that is read"
-        )
+def read(file: File, options: Options) -> Run:
+    if file.is_folder:
+        folder = _Folder(file.path)
+        run, layout = _read_folder(folder, options.wants_counter)
     else:
-        raise InputError(f"{path}: no pmc_perf.csv or per-pass counter files")
+        folder = _Folder(file.path.parent)
+        run, layout = _read_merged(folder, _table(file.path), options.wants_counter)
     system, notes = read_system(folder.path)
     return replace(
         run,
-        source=str(path),
+        source=str(file.path),
         producer=f"Omniperf or rocprofiler-compute ({layout})",
         system=system,
         notes=run.notes + notes,
+        timer=Timer.COUNTERS,
     )
+
+
+def _read_folder(folder: _Folder, wanted: Wanted) -> tuple[Run, str]:
+    """The run, and a description of the layout that it had."""
+    merged, long, wide = folder.all(_MERGED), folder.all(_LONG_PASS), folder.all(_WIDE_PASS)
+    # In these versions a merged file is a by-product of `analyze`, and can be stale.
+    if long and (not merged or any("pmc_perf" in file.name.lower() for file in long)):
+        run = _read_passes(folder, long, wanted)
+        if merged:
+            text = f"Read the per-pass results files, not {merged[0].name}, which can be stale."
+            run = replace(run, notes=(*run.notes, Note(text)))
+        return run, "3.6 or later, a file per pass"
+    if merged:
+        return _read_merged(folder, _table(merged[0]), wanted)
+    if wide:
+        return _read_passes(folder, wide, wanted), "a wide file per pass"
+    if folder.all(_UNRELEASED):
+        raise InputError(
+            f"{folder.path}: this layout is newer than rocprofiler-compute 3.11, the last that is "
+            "read"
+        )
+    raise InputError(f"{folder.path}: no pmc_perf.csv or per-pass counter files")
 
 
 def read_system(path: Path) -> tuple[System, tuple[Note, ...]]:
@@ -101,7 +112,7 @@ def read_system(path: Path) -> tuple[System, tuple[Note, ...]]:
 
 def _table(path: Path) -> Table:
     file = File(path)
-    table = file.table("kernelname")
+    table = find_table(file, "kernelname")
     if table is None:
         raise file.unrecognised("a counter file, such as Kernel_Name")
     return table
@@ -116,7 +127,7 @@ def _nothing_profiled(folder: _Folder, path: Path) -> InputError:
 
 def _read_side_file(path: Path, wanted: Wanted) -> Run:
     """Its accumulator means what the file's name says, and its times are not to be trusted."""
-    (run,) = amd_csv.read(_table(path), wanted)
+    (run,) = dispatch_csv.read(_table(path), wanted)
     name = f"{path.name.split('.')[0].upper()}_ACCUM"
     return replace(
         run,
@@ -127,13 +138,13 @@ def _read_side_file(path: Path, wanted: Wanted) -> Run:
 
 def _read_trace(folder: _Folder) -> Run | None:
     path = folder.one("timestamps.csv")
-    return amd_csv.read(_table(path), lambda name: False)[0] if path else None
+    return dispatch_csv.read(_table(path), lambda name: False)[0] if path else None
 
 
 def _read_passes(folder: _Folder, paths: list[Path], wanted: Wanted) -> Run:
     runs = []
     for path in paths:
-        (run,) = amd_csv.read(_table(path), wanted)
+        (run,) = dispatch_csv.read(_table(path), wanted)
         side = re.search(r"SQC?_\w*LEVEL[A-Z_]*?(?=(_ACCUM)?\.)", path.name.upper())
         named = f"{side[0]}_ACCUM" if side else None
         if ACCUMULATOR in run.counters:  # meaningless unless the pass's name says what it holds
@@ -151,31 +162,37 @@ def _read_passes(folder: _Folder, paths: list[Path], wanted: Wanted) -> Run:
 
 
 def _read_merged(folder: _Folder, table: Table, wanted: Wanted) -> tuple[Run, str]:
-    runs = amd_csv.read(table, lambda name: name != ACCUMULATOR and wanted(name), all_passes=True)
+    runs = dispatch_csv.read(
+        table, lambda name: name != ACCUMULATOR and wanted(name), all_passes=True
+    )
     run = passes.join(runs)
     if not len(run.dispatches):
         raise _nothing_profiled(folder, table.path)
     version_1 = table.find("index") is not None and table.find("dispatchid") is None
-    run = _with_side_files(run, folder, wanted)
-    trace = _read_trace(folder)
     false_times = version_1 and _starts_before_it_is_dispatched(table)
+    run = _with_true_times(_with_side_files(run, folder, wanted), folder, table, false_times)
+    if version_1:
+        return run, "1.x"
+    return run, "3.3 or later, one long file" if dispatch_csv.is_long(
+        table
+    ) else "2.0 or later, wide"
+
+
+def _with_true_times(run: Run, folder: _Folder, merged: Table, false_times: bool) -> Run:
+    trace = _read_trace(folder)
     if trace and (false_times or _times_are_copies(run, trace)):
-        run = _timed_by(run, trace)
-    elif trace:
-        text = f"{table.path.name} and timestamps.csv disagree on times; the former's are used."
-        run = replace(run, notes=(*run.notes, Note(text)))
-    elif false_times:
+        return _timed_by(run, trace)
+    if trace:
+        text = f"{merged.path.name} and timestamps.csv disagree on times; the former's are used."
+        return replace(run, notes=(*run.notes, Note(text)))
+    if false_times:
         text = (
             "Omniperf 1.x writes false times where there is no timestamps.csv, as in a "
             "roofline-only run, so times and rates are n/a."
         )
         untimed = run.dispatches.assign(start=np.nan, duration=np.nan)
-        run = replace(run, dispatches=untimed, notes=(*run.notes, Note(text)))
-    long = amd_csv.is_long(table)
-    return (
-        run,
-        "1.x" if version_1 else "3.3 or later, one long file" if long else "2.0 or later, wide",
-    )
+        return replace(run, dispatches=untimed, notes=(*run.notes, Note(text)))
+    return run
 
 
 def _with_side_files(run: Run, folder: _Folder, wanted: Wanted) -> Run:
@@ -201,14 +218,12 @@ def _timed_by(run: Run, trace: Run) -> Run:
     rows, size = passes.match(run.dispatches, trace.dispatches), len(run.dispatches)
     traced = np.zeros(size, dtype=bool)
     traced[rows[rows >= 0]] = True
-    times = {
-        name: np.where(
-            traced,
-            passes.spread(trace.dispatches[name].to_numpy(), rows, size),
-            run.dispatches[name],
-        )
-        for name in ("start", "duration")
-    }
+    starts = passes.spread_starts(trace, rows, size)
+    starts[~traced] = exact_starts(run.dispatches)[~traced]
+    durations = passes.spread(trace.dispatches.duration.to_numpy(), rows, size)
+    timed = run.dispatches.assign(
+        start=start_column(starts), duration=np.where(traced, durations, run.dispatches.duration)
+    )
     notes = [*run.notes, *trace.notes]
     if not traced.all():
         text = (
@@ -219,7 +234,7 @@ def _timed_by(run: Run, trace: Run) -> Run:
         kernels = listing(trace.dispatches.kernel[rows < 0].unique().map(lambda name: name[:40]), 3)
         extra = plural((rows < 0).sum(), "launch")
         notes.append(Note(f"Left out {extra} that only timestamps.csv has, of {kernels}."))
-    return replace(run, dispatches=run.dispatches.assign(**times), notes=tuple(notes))
+    return replace(run, dispatches=timed, notes=tuple(notes))
 
 
 def _starts_before_it_is_dispatched(table: Table) -> bool:
@@ -230,3 +245,12 @@ def _starts_before_it_is_dispatched(table: Table) -> bool:
     found = [position for position in positions if position is not None]
     dispatched, start, end = next(table.batches(found)).numbers(found)
     return bool(np.mean((start < dispatched) & (dispatched < end)) > 0.5)
+
+
+READER = Reader(
+    name="Omniperf or rocprofiler-compute workload",
+    offers=Offers.LAUNCHES | Offers.COUNTERS,
+    recognises=recognises,
+    read=read,
+    members=files,
+)

@@ -44,6 +44,12 @@ def is_number(cell: str) -> bool:
     return cell.lower() in MISSING or any(re.match(form, cell) for form in _PATTERNS.values())
 
 
+def step(cells: Iterable[str], mark: str | None) -> float:
+    """The worth of the last digit of the most precise cell: 0.01 for `6.91` beside `7.2`."""
+    fractions = [re.search(rf"[{mark or '.'}](\d+)", cell) for cell in cells]
+    return 10.0 ** -max((len(found[1]) for found in fractions if found), default=0)
+
+
 def floats(text: pa.Array, mark: str | None) -> Array:
     try:
         values = pc.cast(text if mark == "." else _plain(text, mark), pa.float64())
@@ -65,7 +71,7 @@ def instants(text: pa.Array, mark: str | None) -> tuple[Array, Array]:
     except pa.ArrowInvalid:
         pass
     text = _plain(text, mark)
-    found = pc.extract_regex(text, r"^(?P<whole>\d{1,18})(?P<fraction>\.\d+)?\.?$")
+    found = pc.extract_regex(text, r"^(?P<whole>[1-8]?\d{1,18})(?P<fraction>\.\d+)?\.?$")
     whole = pc.cast(pc.struct_field(found, "whole"), pa.int64()).fill_null(0).to_numpy().copy()
     fraction = pc.binary_join_element_wise("0", pc.struct_field(found, "fraction"), "")
     part = floats(fraction, ".").copy()

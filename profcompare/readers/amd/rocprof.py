@@ -1,14 +1,16 @@
 """Traces and counter files of rocprof v1, rocprof v2 and rocprofv3."""
 
 import re
+from collections.abc import Hashable
 from dataclasses import replace
 
 from profcompare.model.note import Note
 from profcompare.model.run import Run
 from profcompare.model.system import System
-from profcompare.readers import amd_csv, hardware_files, omniperf
-from profcompare.readers.amd_csv import Wanted
-from profcompare.readers.table import File, Table
+from profcompare.readers.amd import dispatch_csv, hardware_files, omniperf
+from profcompare.readers.file import File
+from profcompare.readers.reader import Offers, Options, Reader
+from profcompare.readers.text.delimited import SUFFIXES, Table
 
 _VERSIONS = {"agentid": "v3", "dispatchid": " v2"}  # by the first of these columns that it has
 _V3_SUFFIX = re.compile(
@@ -17,13 +19,13 @@ _V3_SUFFIX = re.compile(
 
 
 def recognises(file: File) -> bool:
-    return amd_csv.find_table(file) is not None
+    return dispatch_csv.find_table(file) is not None
 
 
-def read(file: File, wanted: Wanted) -> Run:
-    table = amd_csv.find_table(file)
+def read(file: File, options: Options) -> Run:
+    table = dispatch_csv.find_table(file)
     assert table
-    (run,) = amd_csv.read(table, wanted)
+    (run,) = dispatch_csv.read(table, options.wants_counter)
     version = next((x for mark, x in _VERSIONS.items() if mark in table.positions), " v1")
     kind = "counters" if len(run.counters.columns) else "trace"
     system, notes = describe_machine(
@@ -51,5 +53,21 @@ def describe_machine(
 
 
 def _counts_gpus_only(table: Table) -> bool:
-    position, row = table.find("agentid"), next(table.preview(), [])
-    return position is not None and "".join(row[position:][:1]).upper().startswith("GPU")
+    return table.first_cell("agentid").upper().startswith("GPU")
+
+
+def _pass_of(file: File) -> Hashable:
+    """Its counters, which are columns or else begin with the one in the first row."""
+    table = dispatch_csv.find_table(file)
+    assert table
+    return (*table.header, table.first_cell("countername"))
+
+
+READER = Reader(
+    name="rocprof, CSV",
+    offers=Offers.LAUNCHES | Offers.CLOCK | Offers.COUNTERS,
+    recognises=recognises,
+    read=read,
+    suffixes=SUFFIXES,
+    pass_of=_pass_of,
+)

@@ -1,16 +1,15 @@
 """Nsight Compute's binary reports, through NVIDIA's own package."""
 
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from profcompare.model import counters
-from profcompare.model.run import Array, Run
-from profcompare.model.system import System
-from profcompare.readers import ncu_metrics
-from profcompare.readers.amd_csv import Wanted
-from profcompare.readers.table import File
+from profcompare.model.run import Run
+from profcompare.readers.file import File
+from profcompare.readers.nvidia import ncu_metrics
+from profcompare.readers.reader import Offers, Options, Preference, Reader
 from profcompare.support.errors import InputError
 
 _PAYLOAD_SIZE, _NESTED = 5, 2  # a field of a block's header, and a protobuf wire type
@@ -20,7 +19,22 @@ def recognises(file: File) -> bool:
     return file.head.startswith(b"NVR\0")
 
 
-def read(file: File, wanted: Wanted) -> Run:
+def read(file: File, options: Options) -> Run:
+    actions = _kernel_actions(file)
+    report = ncu_metrics.Report([action.name(action.NameBase_DEMANGLED) for action in actions])
+    for row, action in enumerate(actions):
+        for raw in action.metric_names():
+            metric, name = action.metric_by_name(raw), counters.spelling(raw)
+            value = metric.value()
+            if name == ncu_metrics.MODEL:
+                report.model = value
+            elif isinstance(value, int | float) and np.isfinite(float(value)):
+                report.add(name, metric.unit(), row, value)
+    return ncu_metrics.make_run(report, file.path, "report", options)
+
+
+def _kernel_actions(file: File) -> list[Any]:
+    """The package calls a profiled launch, graph or range an action."""
     try:
         import ncu_report
     except ImportError:
@@ -36,23 +50,7 @@ def read(file: File, wanted: Wanted) -> Run:
         actions = [part.action_by_idx(i) for part in ranges for i in range(part.num_actions())]
     except Exception as error:  # the package documents no narrower class
         raise InputError(f"{file.path}: the report is damaged or too new ({error})") from None
-    actions = [action for action in actions if action.workload_type() == action.WorkloadType_KERNEL]
-    metrics: dict[str, Array] = {}
-    units, model = {}, ""
-    for row, action in enumerate(actions):
-        for raw in action.metric_names():
-            metric, name = action.metric_by_name(raw), counters.spelling(raw)
-            value = metric.value()
-            if name == ncu_metrics.MODEL:
-                model = value
-            elif isinstance(value, int | float) and np.isfinite(float(value)):
-                units[name], factor = ncu_metrics.base_unit(metric.unit())
-                if name not in metrics:
-                    metrics[name] = np.full(len(actions), np.nan)
-                metrics[name][row] = value * factor
-    kernels = [action.name(action.NameBase_DEMANGLED) for action in actions]
-    system = System("NVIDIA", model)
-    return ncu_metrics.make_run(file.path, "report", kernels, {}, metrics, units, system, wanted)
+    return [action for action in actions if action.workload_type() == action.WorkloadType_KERNEL]
 
 
 def _is_cut_off(path: Path) -> bool:
@@ -83,3 +81,13 @@ def _varint(stream: BinaryIO) -> int:
         if byte < 0x80:
             break
     return number
+
+
+READER = Reader(
+    name="Nsight Compute, report",
+    offers=Offers.LAUNCHES | Offers.COUNTERS,
+    recognises=recognises,
+    read=read,
+    suffixes=(".ncu-rep",),
+    preference=Preference.CLOSED,
+)

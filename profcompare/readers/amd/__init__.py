@@ -1,0 +1,1 @@
+"""AMD: Omniperf, rocprofiler-compute and every rocprof."""

@@ -1,0 +1,46 @@
+"""SQLite files, opened so that nothing is written beside them."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from profcompare.readers.file import File
+from profcompare.support.errors import InputError
+
+
+def is_sqlite(file: File) -> bool:
+    return file.head.startswith(b"SQLite format 3\0")
+
+
+def has_table(file: File, name: str) -> bool:
+    """True for a view too, and for a damaged database: reading that tells what is wrong."""
+    if not is_sqlite(file):
+        return False
+    try:
+        with opened(file) as database:
+            return bool(columns(database, name))
+    except InputError:
+        return True
+
+
+def columns(database: sqlite3.Connection, table: str) -> set[str]:
+    """Empty if there is no such table or view."""
+    return {name for (name,) in database.execute("SELECT name FROM pragma_table_info(?)", (table,))}
+
+
+@contextmanager
+def opened(file: File) -> Iterator[sqlite3.Connection]:
+    path = file.path
+    if file.is_gzipped:
+        raise InputError(f"{path}: a compressed database; gunzip it first")
+    # Even read-only, SQLite makes files beside a database unless it is called immutable.
+    # That would hide a pending write-ahead log, though.
+    pending = path.with_name(f"{path.name}-wal").exists()
+    address = f"{path.resolve().as_uri()}?mode=ro&immutable={int(not pending)}"
+    try:
+        with closing(sqlite3.connect(address, uri=True)) as database:
+            yield database
+    except sqlite3.Error as error:
+        raise InputError(f"{path}: the database is damaged or incomplete ({error})") from None
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{path}: a column holds the wrong kind of value ({error})") from None

@@ -1,0 +1,242 @@
+"""Finds the one run that a path stands for, and its ranks."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from profcompare.readers.file import File
+from profcompare.readers.reader import Reader
+from profcompare.readers.registry import READERS, reader_of
+from profcompare.support.errors import InputError
+from profcompare.support.text import listing
+
+MAX_DEPTH = 4
+
+_USUAL_SUFFIXES = tuple(
+    suffix + packed for reader in READERS for suffix in reader.suffixes for packed in ("", ".gz")
+)
+_RANK_FOLDER = re.compile(r"(?:^(?=\d+$)|rank[-_.]?)(\d+)", re.IGNORECASE)
+_PASS_FOLDER = re.compile(r"(pmc|pass)_\d+")
+# What a profiler adds to the name that its user chose.
+_KIND = re.compile(
+    r"[._]?(stats|kernel_(stats|trace)|counter_collection|results|cuda_gpu_\w+|gpu\w+)?"
+    r"\.[a-z-]+(\.gz)?$"
+)
+_PROCESS = re.compile(
+    r"(?:^|[-_.])(\d+)_(?:kernel_trace|counter_collection|results)\.|^(\d+)_kernel_stats\."
+)
+_NOT_A_RANK = re.compile(r"(run|step|rep|repeat|iter|try|trial|v|version|pmc|pass|set)[-_.]?$")
+
+
+@dataclass(frozen=True)
+class Part:
+    """What one process left: a workload, or files that are passes of one program."""
+
+    paths: tuple[Path, ...]
+    rank: int | None = None
+    guessed: bool = False  # its name does not tell a rank from another run, so its times must
+
+    @property
+    def files(self) -> list[Path]:
+        """The files that hold its data."""
+        found = []
+        for path in self.paths:
+            reader = reader_of(File(path)) if path.is_dir() else None
+            found += reader.members(path) if reader and reader.members else [path]
+        return found
+
+
+@dataclass(frozen=True)
+class _Found:
+    """A file that holds kernels."""
+
+    path: Path
+    reader: Reader
+    layout: Hashable  # equal for the files of two ranks
+
+    @property
+    def name(self) -> str:
+        return self.path.name.lower()
+
+
+def locate(path: Path) -> list[Part]:
+    """The parts of the run at `path`."""
+    try:
+        if not path.is_dir():
+            path.stat()
+            return [Part((path,))]
+        # Files with other names come second, or a backup such as run.csv.bak would be a run too.
+        parts = _search(path, _has_usual_name) or _search(path, _has_other_name)
+    except OSError as error:
+        raise InputError(f"{error.filename or path}: {error.strerror}") from None
+    if not parts:
+        raise InputError(
+            f"{path}: no kernel results here: no pmc_perf.csv, and no file of rocprof or Nsight "
+            "that holds kernels"
+        )
+    return parts
+
+
+def several_runs(folder: Path, candidates: Iterable[Path]) -> InputError:
+    names = listing((os.path.relpath(path, folder) for path in candidates), 12)
+    return InputError(
+        f"{folder}: holds several runs ({names}); give one of them to -p. Ranks of one job "
+        "belong in folders named rank0, rank1 and so on"
+    )
+
+
+def _has_usual_name(path: Path) -> bool:
+    return path.name.lower().endswith(_USUAL_SUFFIXES)
+
+
+def _has_other_name(path: Path) -> bool:
+    return not _has_usual_name(path)
+
+
+def _search(folder: Path, looks_into: Callable[[Path], bool], depth: int = 0) -> list[Part]:
+    """The run in a folder's own files, or else in its subfolders."""
+    if reader_of(File(folder)):
+        return [Part((folder,))]
+    entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith("."))
+    parts = _in_files(folder, list(filter(Path.is_file, filter(looks_into, entries))))
+    if parts or depth == MAX_DEPTH:
+        return parts
+    subfolders = list(filter(Path.is_dir, entries))
+    found = {}
+    for subfolder in subfolders:
+        try:
+            if parts := _search(subfolder, looks_into, depth + 1):
+                found[subfolder] = parts
+        except InputError:
+            if len(subfolders) == 1:
+                raise
+            raise several_runs(folder, subfolders) from None
+    return _in_folders(folder, found)
+
+
+def _in_folders(parent: Path, found: dict[Path, list[Part]]) -> list[Part]:
+    if not found:
+        return []
+    if parts := _folders_as_ranks(found):
+        return parts
+    if len(found) == 1:
+        return next(iter(found.values()))
+    if parts := _folders_as_passes(found) or _folders_as_hosts(found):
+        return parts
+    raise several_runs(parent, found)
+
+
+def _folders_as_ranks(found: dict[Path, list[Part]]) -> list[Part]:
+    """Folders named 0, 1, 2 or rank0, rank1, rank2, with one process in each."""
+    by_rank: dict[int, Part] = {}
+    for folder, parts in found.items():
+        named = _RANK_FOLDER.search(folder.name)
+        if not named or len(parts) > 1 or int(named[1]) in by_rank:
+            return []
+        by_rank[int(named[1])] = parts[0]
+    ranks = sorted(by_rank)
+    if len(ranks) == 1 and ranks != [0]:
+        return []
+    # Folders named 128, 256 and 512 are more likely a sweep.
+    sparse = ranks[0] > 0 and ranks[-1] - ranks[0] >= 2 * len(ranks)
+    return [replace(by_rank[rank], rank=rank, guessed=sparse) for rank in ranks]
+
+
+def _folders_as_passes(found: dict[Path, list[Part]]) -> list[Part]:
+    """Folders named pmc_1, pmc_2, with the same processes in each."""
+    if not all(_PASS_FOLDER.fullmatch(folder.name) for folder in found):
+        return []
+    if len({len(parts) for parts in found.values()}) > 1:
+        return []
+    joined = []
+    for passes in zip(*found.values(), strict=True):
+        paths = tuple(path for one in passes for path in one.paths)
+        joined.append(replace(passes[0], paths=paths))
+    return joined
+
+
+def _folders_as_hosts(found: dict[Path, list[Part]]) -> list[Part]:
+    """rocprofv3 makes a folder for each host of a job."""
+    processes = [part for parts in found.values() for part in parts]
+    if not all(_PROCESS.search(part.paths[0].name) for part in processes):
+        return []
+    stems = {re.sub(r"\d+", "", folder.name.lower()) for folder in found}
+    if len(stems) > 1 or _NOT_A_RANK.search(stems.pop()):
+        return []
+    return [replace(part, rank=rank, guessed=True) for rank, part in enumerate(processes)]
+
+
+def _in_files(folder: Path, paths: list[Path]) -> list[Part]:
+    found = []
+    for path in paths:
+        file = File(path)
+        if reader := reader_of(file):
+            layout = (reader.name, reader.pass_of(file) if reader.pass_of else None)
+            found.append(_Found(path, reader, layout))
+    found = _without_other_forms(found)
+    if not found:
+        return []
+    if parts := max(_files_as_ranks(found), _files_as_processes(found), key=len):
+        return parts
+    if len(found) == 1 or all(one.reader.pass_of for one in found):
+        return [_part(found)]  # reading shows whether they are passes of one program
+    raise several_runs(folder, [one.path for one in found])
+
+
+def _without_other_forms(found: list[_Found]) -> list[_Found]:
+    """Of the files that say the same of one run, those that are preferred."""
+    forms = defaultdict(list)
+    for one in found:
+        # rocprof v1 writes results.stats.csv beside results.csv.
+        forms[_KIND.sub("", one.name) or "results"].append(one)
+    kept = []
+    for same in forms.values():
+        best = max(one.reader.preference for one in same)
+        kept += [one for one in same if one.reader.preference == best]
+    return sorted(kept, key=lambda one: one.path)
+
+
+def _files_as_ranks(found: list[_Found]) -> list[Part]:
+    """Files whose names differ in one number, which counts from 0 or is called a rank."""
+    numbers = [list(re.finditer(r"\d+", one.name)) for one in found]
+    for nth_numbers in zip(*numbers, strict=False):
+        by_rank, stems = defaultdict(list), set()
+        for one, number in zip(found, nth_numbers, strict=True):
+            by_rank[int(number[0])].append(one)
+            stems.add(one.name[: number.start()])
+        ranks = sorted(by_rank)
+        if len(stems) == 1 and _alike(by_rank) and _are_ranks(stems.pop(), ranks):
+            return [_part(by_rank[rank], rank) for rank in ranks]
+    return []
+
+
+def _are_ranks(stem: str, numbers: list[int]) -> bool:
+    if re.search(r"rank[-_.]?$", stem):
+        return True
+    return numbers == list(range(len(numbers))) and not _NOT_A_RANK.search(stem)
+
+
+def _files_as_processes(found: list[_Found]) -> list[Part]:
+    """Files of rocprofv3 whose names end in a process id."""
+    by_pid, stems = defaultdict(list), set()
+    for one in found:
+        pid = _PROCESS.search(one.name)
+        if not pid:
+            return []
+        by_pid[int(pid[1] or pid[2])].append(one)
+        stems.add(re.sub(r"\d+", "", one.name[: pid.start()]))
+    if len(stems) > 1 or _NOT_A_RANK.search(stems.pop()) or not _alike(by_pid):
+        return []
+    return [_part(by_pid[pid], rank, guessed=True) for rank, pid in enumerate(sorted(by_pid))]
+
+
+def _alike(processes: dict[int, list[_Found]]) -> bool:
+    kinds = {tuple(one.layout for one in found) for found in processes.values()}
+    return len(processes) > 1 and len(kinds) == 1
+
+
+def _part(found: list[_Found], rank: int | None = None, guessed: bool = False) -> Part:
+    return Part(tuple(one.path for one in found), rank, guessed)

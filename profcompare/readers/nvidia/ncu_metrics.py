@@ -1,0 +1,141 @@
+"""What all of Nsight Compute's formats share: metrics in base units, made into a Run."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from profcompare.model.run import Array, Run, Timer, counter_table, dispatch_table
+from profcompare.model.system import System
+from profcompare.readers.columns import kernel_column
+from profcompare.readers.reader import Options
+
+Rows = int | slice | list[int]
+
+MODEL = "device__attribute_display_name"
+_SCRATCH = "derived_temp"  # the working of ncu's own formulas, numbered as they come
+_ROUNDING = 1e-5  # the CSV prints scaled values to six decimals
+_PREFIXES = {"": 1.0, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12, "p": 1e15}
+_SECONDS = {"n": 1e-9, "u": 1e-6, "m": 1e-3, "": 1.0}
+_DURATIONS = ("gpu__time_duration.sum", "gpu__time_duration.avg")
+_SHARED_MEMORY = ("launch__shared_mem_per_block_static", "launch__shared_mem_per_block_dynamic")
+_FACTS = {
+    "cu_per_gpu": ("device__attribute_multiprocessor_count", 1.0),
+    "wave_size": ("device__attribute_warp_size", 1.0),
+    "max_waves_per_cu": ("device__attribute_max_warps_per_multiprocessor", 1.0),
+    "max_sclk": ("device__attribute_max_gpu_frequency_khz", 1e-3),
+    "max_mclk": ("device__attribute_max_mem_frequency_khz", 1e-3),
+    "gpu_l2": ("device__attribute_l2_cache_size", 1 / 1024),
+    # A fused multiply-add is two operations.
+    "valu_f32_rate": ("sm__sass_thread_inst_executed_op_ffma_pred_on.avg.peak_sustained", 2.0),
+    "valu_f64_rate": ("sm__sass_thread_inst_executed_op_dfma_pred_on.avg.peak_sustained", 2.0),
+}
+
+
+@dataclass
+class Report:
+    """What a file says of its launches. A reader fills it in, and `make_run` does the rest."""
+
+    kernels: list[str]
+    # The columns of the dispatch table that the file states outside its metrics.
+    stated: dict[str, Array] = field(default_factory=dict)
+    model: str = ""
+    arch: str = ""
+    metrics: dict[str, Array] = field(default_factory=dict)
+    units: dict[str, str] = field(default_factory=dict)
+    steps: dict[str, list[float]] = field(default_factory=dict)  # to which text rounds a metric
+
+    def add(
+        self, name: str, unit: str, rows: Rows, values: Array | float, step: float = 0.0
+    ) -> None:
+        """Values of a metric for some launches. They and `step` are in `unit`."""
+        self.units[name], factor = base_unit(unit)
+        if name not in self.metrics:
+            self.metrics[name] = np.full(len(self.kernels), np.nan)
+        self.metrics[name][rows] = values * factor
+        if step * factor > 1:
+            self.steps.setdefault(name, []).append(step * factor)
+
+    def metric(self, *names: str) -> Array:
+        """The first of these that the report has, or else NaN for every launch."""
+        for name in names:
+            if name in self.metrics:
+                return self.metrics[name]
+        return np.full(len(self.kernels), np.nan)
+
+    def first(self, name: str) -> float:
+        return float(self.metric(name)[0]) if self.kernels else np.nan
+
+
+def base_unit(unit: str) -> tuple[str, float]:
+    """The unit without its prefix, and the factor to it. Plain times become nanoseconds."""
+    above, _, below = unit.strip().lower().partition("/")
+    factor = 1.0
+    if time := re.fullmatch(r"([num]?)s(econd)?", above):
+        above, factor = "ns", round(_SECONDS[time[1]] * 1e9)
+    elif size := re.fullmatch(r"([kmgtp]?)(byte|hz)", above):
+        above, factor = size[2], _PREFIXES[size[1]]
+    if time := re.fullmatch(r"([num]?)s(econd)?", below):
+        below, factor = "s", factor / _SECONDS[time[1]]
+    elif size := re.fullmatch(r"([kmg])byte", below):
+        below, factor = "byte", factor * _PREFIXES[size[1]]  # ncu scales these the same way
+    unit = f"{above}/{below}" if below else above
+    return "hz" if unit == "cycle/s" else unit, factor
+
+
+def make_run(report: Report, path: Path, layout: str, options: Options) -> Run:
+    kept = {}
+    for name, values in report.metrics.items():
+        is_empty = np.isnan(values).all()
+        if options.wants_counter(name) and not name.startswith(_SCRATCH) and not is_empty:
+            kept[name] = values
+    return Run(
+        source=str(path),
+        producer=f"Nsight Compute ({layout})",
+        dispatches=dispatch_table(kernel_column(report.kernels), _launches(report)),
+        counters=counter_table(len(report.kernels), kept),
+        system=_system(report),
+        units={name: report.units[name] for name in kept if report.units[name]},
+        rounding=_ROUNDING,
+        timer=Timer.REPLAY,
+        resolution=_resolution(report),
+    )
+
+
+def _launches(report: Report) -> dict[str, Array]:
+    static, dynamic = map(report.metric, _SHARED_MEMORY)
+    columns = {
+        "gpu": report.metric("device__attribute_device_index"),
+        "grid": report.metric("launch__grid_size") * report.metric("launch__block_size"),
+        "workgroup": report.metric("launch__block_size"),
+        "lds": np.round(static + dynamic),
+        "vgprs": report.metric("launch__registers_per_thread"),
+        "duration": report.metric(*_DURATIONS),
+    }
+    stated = {name: values for name, values in report.stated.items() if not np.isnan(values).all()}
+    return columns | stated
+
+
+def _resolution(report: Report) -> dict[str, float]:
+    steps = {"lds": sum(max(report.steps.get(name, [0.0])) for name in _SHARED_MEMORY)}
+    # Each launch can have its own unit. The step of a long one says nothing of a short one, and
+    # is under 1% of its own time.
+    durations = [step for name in _DURATIONS for step in report.steps.get(name, [])]
+    steps["duration"] = min(durations, default=0.0)
+    return {column: step for column, step in steps.items() if step}
+
+
+def _system(report: Report) -> System:
+    facts = {fact: report.first(name) * scale for fact, (name, scale) in _FACTS.items()}
+    # Two transfers a clock, over a bus whose width is given in bits.
+    bus_width = report.first("device__attribute_global_memory_bus_width")
+    facts["hbm_bw"] = facts["max_mclk"] * 2 * bus_width / 8e3
+    major = report.first("device__attribute_compute_capability_major")
+    minor = report.first("device__attribute_compute_capability_minor")
+    return System(
+        vendor="NVIDIA",
+        model=report.model.removeprefix("NVIDIA "),
+        arch=report.arch if np.isnan(major + minor) else f"sm_{major:.0f}{minor:.0f}",
+        facts={fact: value for fact, value in facts.items() if value > 0},
+    )

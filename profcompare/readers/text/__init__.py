@@ -1,0 +1,1 @@
+"""Tables and numbers in text, whoever wrote them."""
