@@ -1,9 +1,10 @@
 """All metrics: those in configs/metrics, the user's own, and a run's raw counters."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 from profcompare.metrics import hardware
@@ -59,46 +60,69 @@ class Catalogue:
 
     def metrics(self, names: Iterable[str], units: Mapping[str, str]) -> dict[str, Metric]:
         """By id, all that can be shown of runs with these counters."""
-        spelled: dict[str, str] = {}
+        spellings: dict[str, str] = {}
         for name in names:
-            spelled.setdefault(counters.identity(name), name)
-        channels = sorted({n for n in map(counters.channel, spelled) if n is not None})
-        found = {m.id: m for one in self.definitions.values() for m in _per_channel(one, channels)}
-        if not spelled:  # a trace would be all n/a, with thousands of kernels at that
-            found = {key: m for key, m in found.items() if m.file or _needs_no_counter(m)}
-        if divisor := DIVISORS[self.normal_unit]:
-            counts = [metric for metric in found.values() if metric.is_count]
-            found |= {m.id: m for m in (_divided(x, divisor, self.normal_unit) for x in counts)}
-        for name in sorted(
-            spelled.values(), key=lambda x: (x.split("[")[0], counters.channel(x) or 0)
-        ):
-            found[f"counter.{name}"] = raw_counter(name, units.get(name, ""))
-        return found
+            spellings.setdefault(counters.identity(name), name)
+        channels = sorted({n for n in map(counters.channel, spellings) if n is not None})
+        found: list[Metric] = []
+        for metric in self.definitions.values():
+            found += _per_channel(metric, channels)
+        if not spellings:  # a trace would be all n/a, with thousands of kernels at that
+            found = [metric for metric in found if metric.file or _needs_no_counter(metric)]
+        found += self._normalized(found)
+        for name in sorted(spellings.values(), key=_name_then_channel):
+            found.append(raw_counter(name, units.get(name, "")))
+        return {metric.id: metric for metric in found}
+
+    def _normalized(self, metrics: list[Metric]) -> list[Metric]:
+        """A copy of each count, divided as -n says."""
+        divisor = DIVISORS[self.normal_unit]
+        if not divisor:
+            return []
+        return [_divided(x, divisor, self.normal_unit) for x in metrics if x.is_count]
 
 
 def raw_counter(name: str, unit: str = "") -> Metric:
-    about = "A raw counter, as its mean per dispatch."
-    return Metric(f"counter.{name}", {}, unit or _COUNTER_UNITS.get(name, ""), about)
+    return Metric(
+        key=f"counter.{name}",
+        formulas={},
+        unit=unit or _COUNTER_UNITS.get(name, ""),
+        about="A raw counter, as its mean per dispatch.",
+    )
+
+
+def _name_then_channel(counter: str) -> tuple[str, int]:
+    return counter.split("[")[0], counters.channel(counter) or 0
 
 
 def _needs_no_counter(metric: Metric) -> bool:
     return metric.key == "gpu.clock" or all(text in COLUMNS for text in metric.formulas.values())
 
 
-def _per_channel(metric: Metric, channels: list[int]) -> Iterator[Metric]:
+def _per_channel(metric: Metric, channels: list[int]) -> list[Metric]:
+    """`[n]` in a key makes a metric for each channel, and `[*]` in a formula lists them all."""
     if metric.key.endswith("[n]"):
-        for n in map(str, channels):
-            yield replace(
-                metric,
-                key=metric.key.replace("[n]", f"[{n}]"),
-                formulas={f: text.replace("[n]", f"[{n}]") for f, text in metric.formulas.items()},
-                places=tuple(Place(p.table, n, p.title.replace("[n]", n)) for p in metric.places),
-            )
-    elif not any("[*]" in text for text in metric.formulas.values()):
-        yield metric
-    elif channels:
-        spread = {family: _all_channels(text, channels) for family, text in metric.formulas.items()}
-        yield replace(metric, formulas=spread)
+        return [_of_channel(metric, str(number)) for number in channels]
+    if not any("[*]" in text for text in metric.formulas.values()):
+        return [metric]
+    if not channels:
+        return []
+    formulas = {family: _all_channels(text, channels) for family, text in metric.formulas.items()}
+    return [replace(metric, formulas=formulas)]
+
+
+def _of_channel(metric: Metric, number: str) -> Metric:
+    index = f"[{number}]"
+    places = [
+        Place(table=place.table, row=number, title=place.title.replace("[n]", number))
+        for place in metric.places
+    ]
+    return replace(
+        metric,
+        key=metric.key.replace("[n]", index),
+        formulas={family: text.replace("[n]", index) for family, text in metric.formulas.items()},
+        places=tuple(places),
+    )
 
 
 def _all_channels(formula: str, channels: Sequence[int]) -> str:
@@ -121,42 +145,49 @@ def _read_metrics(path: Path, known: Mapping[str, Metric]) -> dict[str, Metric]:
     entries = config.read_yaml(path)
     if not isinstance(entries, dict) or not entries:
         raise InputError(f"{path}: expected metric keys, each with a 'formula' below it")
-    own = {}
     reserved = {*known, *COLUMNS, *hardware.constant_names()}
+    own = {}
     for key, entry in entries.items():
         where = f"{path}: metric '{clip(key)}'"
-        if not _KEY.fullmatch(key) or key.startswith("counter.") or counters.is_known(key):
-            raise InputError(f"{where}: a key is lower-case words joined by dots, such as my.ratio")
-        if key in reserved:
-            raise InputError(f"{where}: that key is taken; choose another")
-        entry = {"formula": entry} if isinstance(entry, str) else entry
+        _check_key(key, reserved, where)
+        if isinstance(entry, str):
+            entry = {"formula": entry}
         own[key] = define(key, entry, where, path.name)
-    uses = {key: _names_in(metric, reserved | set(own), path) for key, metric in own.items()}
-    depths: dict[str, int] = {}
-
-    def depth(key: str, chain: tuple[str, ...]) -> int:
-        if key in chain:
-            circle = " -> ".join((*chain[chain.index(key) :], key))
-            raise InputError(f"{path}: metric '{key}': it is defined in a cycle: {circle}")
-        if key not in depths and len(chain) <= MAX_CHAIN:
-            depths[key] = 1 + max(
-                (depth(x, (*chain, key)) for x in uses[key] if x in own), default=0
-            )
-        if depths.get(key, MAX_CHAIN + 1) > MAX_CHAIN:
-            raise InputError(
-                f"{path}: metric '{key}': builds on more than {MAX_CHAIN} others in a row"
-            )
-        return depths[key]
-
-    for key in own:
-        depth(key, ())
+    valid = reserved | own.keys()
+    builds_on = {key: _names_in(metric, valid, path) & own.keys() for key, metric in own.items()}
+    _check_chains(builds_on, path)
     return own
 
 
+def _check_key(key: str, reserved: set[str], where: str) -> None:
+    if not _KEY.fullmatch(key) or key.startswith("counter.") or counters.is_known(key):
+        raise InputError(f"{where}: a key is lower-case words joined by dots, such as my.ratio")
+    if key in reserved:
+        raise InputError(f"{where}: that key is taken; choose another")
+
+
+def _check_chains(builds_on: Mapping[str, set[str]], path: Path) -> None:
+    """A user's metrics can build on each other, but not in a cycle or without end."""
+    try:
+        parts_first = list(TopologicalSorter(builds_on).static_order())
+    except CycleError as error:
+        cycle = error.args[1][::-1]
+        problem = f"it is defined in a cycle: {' -> '.join(cycle)}"
+        raise InputError(f"{path}: metric '{cycle[0]}': {problem}") from None
+    depths: dict[str, int] = {}
+    for key in parts_first:
+        depths[key] = 1 + max((depths[part] for part in builds_on[key]), default=0)
+        if depths[key] > MAX_CHAIN:
+            problem = f"builds on more than {MAX_CHAIN} others in a row"
+            raise InputError(f"{path}: metric '{key}': {problem}")
+
+
 def _names_in(metric: Metric, valid: set[str], path: Path) -> set[str]:
-    where, names = f"{path}: metric '{metric.key}'", set()
+    """What its formulas name, all of which must exist."""
+    where = f"{path}: metric '{metric.key}'"
+    channel = "[0]" if metric.key.endswith("[n]") else "[n]"  # elsewhere, [n] is an error
+    names = set()
     for text in {*metric.formulas.values(), metric.peak} - {""}:
-        channel = "[0]" if metric.key.endswith("[n]") else "[n]"
         try:
             names |= set(parse(_all_channels(text, [0, 1]).replace("[n]", channel)).names)
         except FormulaError as error:

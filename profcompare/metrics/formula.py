@@ -102,45 +102,51 @@ def parse(text: str) -> Formula:
     except (SyntaxError, ValueError) as error:
         cause = getattr(error, "msg", error)
         raise FormulaError(f"'{clip(text)}' is not a formula: {cause}") from None
-    steps: list[Step] = []
-    _compile(tree.body, text, steps, 0)
-    return Formula(text, tuple(steps))
+    return Formula(text, tuple(_compile(tree.body, text)))
 
 
 def _too_deep() -> FormulaError:
     return FormulaError(f"the formula nests deeper than the limit of {MAX_DEPTH}")
 
 
-def _compile(node: ast.expr, text: str, steps: list[Step], depth: int) -> None:
+def _compile(node: ast.expr, text: str, depth: int = 0) -> list[Step]:
     if depth > MAX_DEPTH:
         raise _too_deep()
     operands: list[ast.expr]
     match node:
-        case ast.Constant(value=int() | float() as number) if not isinstance(number, bool):
-            if abs(number) > 1e300:
-                raise FormulaError("a number in the formula is too large")
-            steps.append(float(number))
-            return
-        case ast.Call(ast.Name("counter"), [ast.Constant(str() as name)], []):
-            steps.append(f"counter.{name}")
-            return
         case ast.BinOp(left, operator, right) if type(operator) in _OPERATORS:
             function, operands = _OPERATORS[type(operator)], [left, right]
         case ast.UnaryOp(sign, operand) if type(sign) in _OPERATORS:
             function, operands = _OPERATORS[type(sign)], [operand]
+        case ast.Call(ast.Name("counter"), [ast.Constant(str() as name)], []):
+            return [f"counter.{name}"]
         case ast.Call(ast.Name(called), operands, []):
-            if called not in FUNCTIONS:
-                raise FormulaError(f"unknown function '{clip(called)}'{nearest(called, FUNCTIONS)}")
-            function, least, most = FUNCTIONS[called]
-            if not least <= len(operands) <= most:
-                count = f"{least} or more" if most > least else least
-                raise FormulaError(f"{called}() takes {count} arguments")
+            function = _function(called, len(operands))
         case _:
-            steps.append(_name(node, text))
-            return
+            return [_number_or_name(node, text)]
+    steps = []
     for operand in operands:
-        _compile(operand, text, steps, depth + 1)
-    steps.append((function, len(operands)))
+        steps += _compile(operand, text, depth + 1)
+    return [*steps, (function, len(operands))]
+
+
+def _function(name: str, arguments: int) -> Callable[..., Any]:
+    if name not in FUNCTIONS:
+        raise FormulaError(f"unknown function '{clip(name)}'{nearest(name, FUNCTIONS)}")
+    function, least, most = FUNCTIONS[name]
+    if not least <= arguments <= most:
+        count = f"{least} or more" if most > least else least
+        raise FormulaError(f"{name}() takes {count} arguments")
+    return function
+
+
+def _number_or_name(node: ast.expr, text: str) -> float | str:
+    match node:
+        case ast.Constant(value=int() | float() as number) if not isinstance(number, bool):
+            if abs(number) > 1e300:
+                raise FormulaError("a number in the formula is too large")
+            return float(number)
+    return _name(node, text)
 
 
 def _name(node: ast.expr, text: str) -> str:

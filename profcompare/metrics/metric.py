@@ -1,6 +1,7 @@
 """A metric's definition, and how it is written in YAML."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -55,50 +56,79 @@ class Metric:
     @property
     def place(self) -> Place:
         """The most telling place. The memory chart's titles are only labels on a picture."""
-        ranked = sorted(self.places, key=lambda place: place.table == "3.1")
-        return (
-            ranked[0] if ranked else Place("", "", self.title or self.key.removeprefix("counter."))
-        )
+        for place in self.places:
+            if place.table != "3.1":
+                return place
+        return self.places[0] if self.places else self.no_place
+
+    @property
+    def no_place(self) -> Place:
+        """How it is shown outside Omniperf's tables."""
+        return Place(table="", row="", title=self.title or self.key.removeprefix("counter."))
 
 
 def define(key: str, entry: Any, where: str, file: str = "") -> Metric:
-    """A metric from its YAML. Unless it says otherwise, ours are for CDNA and users' for all."""
+    """A metric from its YAML. `file` is the name of a user's own."""
     entry = config.fields(entry, (*_FIELDS, *FAMILIES), where)
     if ("formula" in entry) == ("count" in entry):
         raise InputError(f"{where}: give either 'formula' or, for an amount per dispatch, 'count'")
-
-    def text(name: str) -> str:
-        return config.text(entry[name], f"{where}: {name}") if name in entry else ""
-
-    families: tuple[str, ...] = FAMILIES if file else (*CDNA, UNSTATED)
-    if "only" in entry:
-        names = config.texts(entry["only"], f"{where}: only")
-        families = tuple(f for n in names for f in _GROUPS[config.choice(n, _GROUPS, where)])
-    formulas = dict.fromkeys(families, text("formula") or text("count"))
-    if "only" not in entry and not file and any(name in entry for name in CDNA):
-        del formulas[UNSTATED]  # there is no telling which formula is right
-    if OTHER_AMD in entry:
-        formulas[UNSTATED] = text(OTHER_AMD)
-    formulas |= {name: text(name) for name in (*CDNA, OTHER_AMD, NVIDIA) if name in entry}
-    places = []
-    for place in config.texts(entry.get("at", []), f"{where}: at"):
-        if not (found := _PLACE.fullmatch(place)):
-            raise InputError(f"{where}: at: '{clip(place)}' is not like '17.3.40 Row title'")
-        places.append(Place(*found.groups()))
-    better = text("better") and config.choice(
-        text("better"), ("higher", "lower"), f"{where}: better"
-    )
     is_share = "share" in entry and config.flag(entry["share"], f"{where}: share")
     return Metric(
-        key,
-        formulas,
-        text("unit"),
-        text("about"),
-        tuple(places),
-        "100" if is_share else text("peak"),
-        {"higher": 1, "lower": -1, "": 0}[better],
-        "count" in entry,
-        is_share,
-        text("title"),
-        file,
+        key=key,
+        formulas=_formulas(entry, where, is_own=bool(file)),
+        unit=_text(entry, "unit", where),
+        about=_text(entry, "about", where),
+        places=_places(entry, where),
+        peak="100" if is_share else _text(entry, "peak", where),
+        better=_better(entry, where),
+        is_count="count" in entry,
+        is_share=is_share,
+        title=_text(entry, "title", where),
+        file=file,
     )
+
+
+def _text(entry: dict[str, Any], name: str, where: str) -> str:
+    return config.text(entry[name], f"{where}: {name}") if name in entry else ""
+
+
+def _formulas(entry: dict[str, Any], where: str, is_own: bool) -> dict[str, str]:
+    general = _text(entry, "formula", where) or _text(entry, "count", where)
+    formulas = dict.fromkeys(_families(entry, where, is_own), general)
+    if OTHER_AMD in entry:
+        formulas[UNSTATED] = _text(entry, OTHER_AMD, where)
+    for family in (*CDNA, OTHER_AMD, NVIDIA):
+        if family in entry:
+            formulas[family] = _text(entry, family, where)
+    return formulas
+
+
+def _families(entry: dict[str, Any], where: str, is_own: bool) -> Sequence[str]:
+    """Those of the general formula. Unless it says otherwise, ours are CDNA's and users' all."""
+    if "only" in entry:
+        families: list[str] = []
+        for name in config.texts(entry["only"], f"{where}: only"):
+            families += _GROUPS[config.choice(name, _GROUPS, where)]
+        return families
+    if is_own:
+        return FAMILIES
+    if any(family in entry for family in CDNA):
+        return CDNA  # where the GPU is unstated, there is no telling which formula is right
+    return (*CDNA, UNSTATED)
+
+
+def _places(entry: dict[str, Any], where: str) -> tuple[Place, ...]:
+    places = []
+    for text in config.texts(entry.get("at", []), f"{where}: at"):
+        found = _PLACE.fullmatch(text)
+        if not found:
+            raise InputError(f"{where}: at: '{clip(text)}' is not like '17.3.40 Row title'")
+        places.append(Place(table=found[1], row=found[2], title=found[3]))
+    return tuple(places)
+
+
+def _better(entry: dict[str, Any], where: str) -> int:
+    if "better" not in entry:
+        return 0
+    direction = config.choice(entry["better"], ("higher", "lower"), f"{where}: better")
+    return 1 if direction == "higher" else -1

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import cache
 
 from profcompare.metrics.catalogue import Catalogue, is_per_channel, raw_counter
 from profcompare.metrics.hardware import OTHER_AMD
@@ -33,8 +34,20 @@ class Line:
         return f"{self.place.table} {title}".strip()
 
 
+@cache
 def _aliases() -> dict[str, str]:
-    return {a: str(n) for n, panel in shipped("panels.yaml").items() for a in panel["aliases"]}
+    """The panel's number for each of its names."""
+    numbers: dict[str, str] = {}
+    for number, panel in shipped("panels.yaml").items():
+        numbers |= dict.fromkeys(panel["aliases"], str(number))
+    return numbers
+
+
+def _at_every_place(metrics: Iterable[Metric]) -> list[Line]:
+    found = []
+    for metric in metrics:
+        found += [Line(place, metric) for place in metric.places or (metric.place,)]
+    return found
 
 
 def _plain(name: str) -> str:
@@ -53,36 +66,52 @@ def _matches(block: str, line: Line) -> bool:
 
 def chooses(blocks: Sequence[str], table: str) -> bool:
     """Whether the blocks take in one of the tables that hold no metrics."""
-    return any(f"{table}.".startswith(f"{_aliases().get(b.lower(), b)}.") for b in blocks)
+    numbers = (_aliases().get(block.lower(), block) for block in blocks)
+    return any(f"{table}.".startswith(f"{number}.") for number in numbers)
 
 
 def lines(metrics: Iterable[Metric], families: Collection[str]) -> list[Line]:
     """In the order of Omniperf's tables. Where -n has divided a count, only that copy."""
-    shown = {
-        m.key: m for m in metrics if m.is_counter or not m.formulas.keys().isdisjoint(families)
-    }
+    shown = {}
+    for metric in metrics:
+        if metric.is_counter or any(family in metric.formulas for family in families):
+            shown[metric.key] = metric
     found = []
     for metric in shown.values():
-        places = metric.places
-        if set(families) == {OTHER_AMD}:  # CDNA's tables would promise CDNA's definitions
-            places = tuple(place for place in places if place.table[0] in "07")
-        nowhere = Place("", "", metric.title or metric.key.removeprefix("counter."))
-        found += [Line(place, metric) for place in places or (nowhere,)]
+        found += [Line(place, metric) for place in _places(metric, families)]
+    return sorted(found, key=_position)
 
-    def order(line: Line) -> list[int]:
-        numbers = re.findall(r"\d+", f"{line.place.table}.{line.place.row}")
-        return list(map(int, numbers)) or [1000 + line.metric.is_counter]
 
-    return sorted(found, key=order)
+def _places(metric: Metric, families: Collection[str]) -> Sequence[Place]:
+    places = metric.places
+    if set(families) == {OTHER_AMD}:  # CDNA's tables would promise CDNA's definitions
+        places = tuple(place for place in places if place.table[0] in "07")
+    return places or [metric.no_place]
+
+
+def _position(line: Line) -> list[int]:
+    """Metrics without a table come after the panels, and raw counters last."""
+    numbers = re.findall(r"\d+", f"{line.place.table}.{line.place.row}")
+    if numbers:
+        return [int(number) for number in numbers]
+    return [1001] if line.metric.is_counter else [1000]
+
+
+def is_of_channels(key: str) -> bool:
+    """Whether a metric or counter is about the L2's single channels, which are read on request."""
+    return "[" in key or key.startswith("l2_channel.")
 
 
 def needs_channels(blocks: Sequence[str], catalogue: Catalogue) -> bool:
-    per_channel = [metric for metric in catalogue.definitions.values() if is_per_channel(metric)]
-    candidates = [Line(p, m) for m in per_channel for p in m.places or (m.place,)]
-    return any(map(is_per_channel, catalogue.own)) or any(
-        "[" in block or block.startswith("18.") or any(_matches(block, line) for line in candidates)
-        for block in map(_plain, blocks)
-    )
+    if any(is_per_channel(metric) for metric in catalogue.own):
+        return True
+    candidates = _at_every_place(filter(is_per_channel, catalogue.definitions.values()))
+    for block in map(_plain, blocks):
+        if "[" in block or block.startswith("18."):
+            return True
+        if any(_matches(block, line) for line in candidates):
+            return True
+    return False
 
 
 def select(
@@ -95,12 +124,14 @@ def select(
     everything = lines(metrics.values(), families)
     if not blocks:
         return [line for line in everything if not _only_on_request(line.metric.key)], []
-    chosen, empty = set(), []
+    chosen = set()
+    empty = []
     for block in blocks:
         plain = _plain(block.strip())
         found = {at for at, line in enumerate(everything) if _matches(plain, line)}
         chosen |= found
-        if not found and not chooses([block], "1.1") and not chooses([block], "0.2"):
+        is_other_table = chooses([block], "1.1") or chooses([block], "0.2")
+        if not found and not is_other_table:
             _check_exists(block, everything, catalogue)
             empty.append(block)
     return [everything[at] for at in sorted(chosen)], empty
@@ -112,7 +143,7 @@ def _only_on_request(key: str) -> bool:
 
 
 def _check_exists(block: str, everything: list[Line], catalogue: Catalogue) -> None:
-    known = [Line(p, m) for m in catalogue.definitions.values() for p in m.places or (m.place,)]
+    known = _at_every_place(catalogue.definitions.values())
     if not any(_matches(_plain(block), line) for line in known):
         names = [*_aliases(), *(line.metric.key for line in (*known, *everything))]
         hint = "" if block[:1].isdigit() else nearest(block, names)
@@ -127,24 +158,27 @@ def find(name: str, catalogue: Catalogue) -> Metric:
     metrics = catalogue.definitions
     if channel := re.fullmatch(r"(.+)\[(\d{1,4})\]", name):
         metrics = catalogue.metrics([f"TCC_HIT[{channel[2]}]"], {})
-    if name.lower() in metrics or name in metrics:
-        return metrics.get(name) or metrics[name.lower()]
-    wanted = key(name)
-    found = {
-        metric.key: metric
-        for metric in metrics.values()
-        for place in metric.places or (metric.place,)
-        if name == f"{place.table}.{place.row}"
-        or wanted in (key(place.title), key(place.table + place.title))
-    }
-    found = {k: x for k, x in found.items() if x.place.table == "2.1"} or found
-    if len(found) > 1:
-        raise UsageError(
-            f"'{clip(name)}' is the title of {listing(found, 8)}; give one of these keys"
-        )
-    if found:
-        return found.popitem()[1]
+    if metric := metrics.get(name) or metrics.get(name.lower()) or _by_place(name, metrics):
+        return metric
     if name.startswith("counter.") or counters.is_known(name):
         return raw_counter(counters.spelling(name.removeprefix("counter.")))
-    titles = [place.title for metric in metrics.values() for place in metric.places]
-    raise UsageError(f"unknown metric '{clip(name)}'{nearest(name, [*metrics, *titles])}")
+    names = list(metrics)
+    for metric in metrics.values():
+        names += [place.title for place in metric.places]
+    raise UsageError(f"unknown metric '{clip(name)}'{nearest(name, names)}")
+
+
+def _by_place(name: str, metrics: Mapping[str, Metric]) -> Metric | None:
+    """By a row's number or title. Where titles repeat, that of the Speed-of-Light table wins."""
+    found = {}
+    for line in _at_every_place(metrics.values()):
+        place = line.place
+        titles = (key(place.title), key(place.table + place.title))
+        if name == f"{place.table}.{place.row}" or key(name) in titles:
+            found[line.metric.key] = line.metric
+    keys = [x.key for x in found.values() if x.place.table == "2.1"] or list(found)
+    if len(keys) > 1:
+        raise UsageError(
+            f"'{clip(name)}' is the title of {listing(keys, 8)}; give one of these keys"
+        )
+    return found[keys[0]] if keys else None
