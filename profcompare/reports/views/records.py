@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -32,33 +33,49 @@ _FACT_UNITS = {
 
 
 def records(comparison: Comparison) -> Iterator[Record]:
-    lines, baseline = comparison.lines, comparison.sides[0]
-    at = [comparison.column[line.metric.id] for line in lines]
-    labels = [(x.place.table, x.place.title, x.metric.key, x.metric.unit) for x in lines]
-    of_a_launch = [line.metric.key.startswith("launch.") for line in lines]
+    with_system = not comparison.blocks or chooses(comparison.blocks, "1.1")
     for side, diff in zip(comparison.sides, [None, *comparison.diffs], strict=True):
-        run = side.run
-        for row, name in enumerate(run.names):
-            pair = baseline.run.names[row] if diff else None
-            if name is None and pair is None:
-                continue
-            kernel = (
-                side.label,
-                name or pair,
-                pair or "",
-                plain(np.nan_to_num(run.columns["calls"][row])),
-            )
-            figures = [x[row, at].tolist() for x in (run.values, run.low, run.high)]
-            figures += [
-                run.peaks[at].tolist(),
-                diff.change[row, at].tolist() if diff else [math.nan] * len(at),
-            ]
-            verdicts = diff.verdicts[row, at] if diff else [""] * len(at)
-            for label, skip, *values in zip(labels, of_a_launch, *figures, verdicts, strict=True):
-                if not (skip and name == ALL):
-                    yield (*kernel, *label, *values)
-        if not comparison.blocks or chooses(comparison.blocks, "1.1"):
-            yield from _system_records(kernel, side, diff)
+        yield from _metric_records(comparison, side, diff)
+        if with_system:
+            yield from _system_records(_kernel_cells(comparison, side, TOTAL), side, diff)
+
+
+def _kernel_cells(comparison: Comparison, side: Side, row: int) -> Record:
+    """The columns `run` to `dispatches`. Empty where neither it nor the baseline has the kernel."""
+    baseline = comparison.sides[0]
+    name = side.run.names[row]
+    pair = None if side is baseline else baseline.run.names[row]
+    if name is None and pair is None:
+        return ()
+    calls = plain(np.nan_to_num(side.run.columns["calls"][row]))
+    return (side.label, name or pair, pair or "", calls)
+
+
+def _metric_records(comparison: Comparison, side: Side, diff: Diff | None) -> Iterator[Record]:
+    lines = comparison.lines
+    columns = [comparison.column[line.metric.id] for line in lines]
+    labels = [(x.place.table, x.place.title, x.metric.key, x.metric.unit) for x in lines]
+    is_launch_fact = [line.metric.key.startswith("launch.") for line in lines]
+    for row, name in enumerate(side.run.names):
+        kernel = _kernel_cells(comparison, side, row)
+        if not kernel:
+            continue
+        for at, figures in enumerate(_figures(side, diff, row, columns)):
+            if not (name == ALL and is_launch_fact[at]):  # all kernels together have no one grid
+                yield (*kernel, *labels[at], *figures)
+
+
+def _figures(side: Side, diff: Diff | None, row: int, columns: list[int]) -> Iterator[Record]:
+    """For each of those metrics, the columns `value` to `verdict`."""
+    return zip(
+        side.run.values[row, columns].tolist(),
+        side.run.low[row, columns].tolist(),
+        side.run.high[row, columns].tolist(),
+        side.run.peaks[columns].tolist(),
+        diff.change[row, columns].tolist() if diff else repeat(math.nan),
+        diff.verdicts[row, columns] if diff else repeat(""),
+        strict=False,
+    )
 
 
 def _system_records(kernel: Record, side: Side, diff: Diff | None) -> Iterator[Record]:
@@ -73,30 +90,35 @@ def _system_records(kernel: Record, side: Side, diff: Diff | None) -> Iterator[R
 def _text_cell(text: str) -> str:
     if text.startswith(("=", "+", "-", "@")):  # a spreadsheet would run it
         text = f"'{text}"
-    return '"' + text.replace('"', '""') + '"' if any(mark in text for mark in ',"\r\n') else text
+    if any(mark in text for mark in ',"\r\n'):
+        return '"' + text.replace('"', '""') + '"'
+    return text
 
 
 def as_csv(header: Sequence[str], rows: Iterable[Record]) -> Iterator[str]:
-    yield ",".join(map(_text_cell, header)) + "\n"
-    for row in rows:
-        cells = [
-            _text_cell(x) if isinstance(x, str) else "" if x != x else str(x).removesuffix(".0")
-            for x in row
-        ]
+    for row in chain([header], rows):
+        cells = []
+        for value in row:
+            if isinstance(value, str):
+                cells.append(_text_cell(value))
+            elif math.isnan(value):
+                cells.append("")
+            else:
+                cells.append(str(value).removesuffix(".0"))
         yield ",".join(cells) + "\n"
 
 
 def as_json(head: dict[str, Any], header: Sequence[str], rows: Iterable[Record]) -> Iterator[str]:
     """A row on each line, so that a million of them never have to be in memory."""
-    yield json.dumps({"schema_version": SCHEMA_VERSION, **head}, indent=2, allow_nan=False)[:-2]
-    separator = ',\n  "rows": [\n    '
+    opening = json.dumps({"schema_version": SCHEMA_VERSION, **head}, indent=2, allow_nan=False)
+    yield opening.removesuffix("\n}") + ',\n  "rows": ['
     encode = json.JSONEncoder(allow_nan=False).encode
+    comma = ""
     for row in rows:
-        yield separator + encode(
-            {name: None if x == "" else plain(x) for name, x in zip(header, row, strict=True)}
-        )
-        separator = ",\n    "
-    yield "\n  ]\n}\n" if "rows" not in separator else ',\n  "rows": []\n}\n'
+        cells = {name: None if x == "" else plain(x) for name, x in zip(header, row, strict=True)}
+        yield f"{comma}\n    {encode(cells)}"
+        comma = ","
+    yield "\n  ]\n}\n" if comma else "]\n}\n"
 
 
 def describe(comparison: Comparison) -> dict[str, Any]:
