@@ -1,23 +1,26 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from profcompare.cli import options, output
-from profcompare.cli.upstream import AnalyzeCommand
+from profcompare.cli import options, output, upstream
+from profcompare.cli.options import Given
+from profcompare.reports.style import Style
 from profcompare.support.errors import UsageError
 from profcompare.support.text import nearest
 
 if TYPE_CHECKING:
     from profcompare.diff.results import Comparison
-    from profcompare.reports.style import Style
+    from profcompare.pipeline.request import Request
 
 FORMATS = ("table", "csv", "json", "markdown", "html")
+_DATA_FORMATS = ("csv", "json")
 
 
-@click.command("analyze", cls=AnalyzeCommand)
+@click.command("analyze", cls=upstream.AnalyzeCommand)
 @options.runs
 @options.pairs
 @options.several(
@@ -56,67 +59,64 @@ def command(**given: Any) -> None:
     """Show one run, or compare several against the first."""
     if given["list_metrics"] is not None:
         return _list_metrics(given)
-    listing = given["list_stats"] or given["list_kernels"]
-    blocks = ["0"] if listing else [block for words in given["blocks"] for block in words]
-    form, files, folder = _destinations(given)
-    if given["per_dispatch"]:
-        if form not in (None, "csv", "json"):
-            raise UsageError(f"--per-dispatch comes as csv or json, not {form}")
-        where = output.targets(form, files, ("csv", "json"), "csv")
-    else:
-        where = output.targets(form, files, FORMATS)
-    request = options.request(given, blocks)
+    given = upstream.with_our_destinations(given)
+    where = _targets(given)
+    request = _request(given, where)
     output.protect_inputs((target.path for target in where), request)
 
     from profcompare.pipeline import steps
+    from profcompare.pipeline.dispatches import Dispatches
     from profcompare.reports import formats
     from profcompare.reports.views.full_view import stats_view
 
-    forms = {target.form for target in where}
-    one_run = len({one.label for one in request.inputs}) == 1
-    extremes = (
-        folder
-        or forms & {"csv", "json"}
-        or (one_run and (blocks or given["everything"]) and not listing)
-    )
-    result = steps.comparison(
-        replace(request, extremes=bool(extremes) and not given["per_dispatch"])
-    )
+    dispatches = Dispatches(request) if given["per_dispatch"] else None
+    result = steps.comparison(request)
 
-    def render(form: str, style: "Style") -> Iterator[str]:
-        if given["per_dispatch"]:
-            return formats.of_dispatches(result, steps.dispatch_tables(request, result), form)
-        if listing and form in ("table", "markdown"):
+    def render(form: str, style: Style) -> Iterator[str]:
+        if dispatches:
+            return formats.of_dispatches(result, dispatches.tables(result), form)
+        if _lists_kernels(given) and form in ("table", "markdown"):
             style = replace(style, everything=given["list_stats"])
             return formats.laid_out(stats_view(result, style), form, style)
         return formats.of_comparison(result, form, style)
 
-    if folder:
-        _save_tables(result, folder, given)
+    if given["save_dfs"]:
+        _save_tables(result, given["save_dfs"], given)
     output.deliver(where, render, given)
-    if forms == {"csv"}:  # which has no place for them
+    if all(target.form == "csv" for target in where):  # which has no place for them
         for number, note in enumerate(result.notes, 1):
             output.tell(f"[{number}] {note.text}", given)
 
 
-def _destinations(given: dict[str, Any]) -> tuple[str | None, list[Path], Path | None]:
-    """The format, the files, and the folder for a CSV file per table, as upstream's flags say."""
-    form, files, name = given["form"], list(given["files"]), given["output_name"]
-    kind = given["output_format"] or ("txt" if name else "stdout")
-    if kind == "db":
-        raise UsageError(
-            "--output-format db is not taken; use csv or json, or profcompare snapshot"
-        )
-    if kind == "stdout":
-        return form, files, given["save_dfs"]
-    name = name or "profcompare_analysis"
-    if kind == "csv":
-        return form, files, Path(name)
-    suffix = {"markdown": "md", "table": "txt"}.get(kind, kind)
-    return form, [*files, Path(name.removesuffix(f".{suffix}") + f".{suffix}")], given["save_dfs"]
+def _lists_kernels(given: Given) -> bool:
+    return given["list_stats"] or given["list_kernels"]
 
 
-def _save_tables(result: "Comparison", folder: Path, given: dict[str, Any]) -> None:
+def _targets(given: Given) -> list[output.Target]:
+    if not given["per_dispatch"]:
+        return output.targets(given["form"], given["files"], FORMATS)
+    if given["form"] not in (None, *_DATA_FORMATS):
+        raise UsageError(f"--per-dispatch comes as csv or json, not {given['form']}")
+    return output.targets(given["form"], given["files"], _DATA_FORMATS, default="csv")
+
+
+def _request(given: Given, where: Sequence[output.Target]) -> "Request":
+    blocks = ["0"] if _lists_kernels(given) else list(chain.from_iterable(given["blocks"]))
+    request = options.request(given, blocks)
+    return replace(request, extremes=_shows_extremes(request, given, where))
+
+
+def _shows_extremes(request: "Request", given: Given, where: Sequence[output.Target]) -> bool:
+    """Whether an output has the columns min and max, which cost a pass over every dispatch."""
+    if given["per_dispatch"]:
+        return False
+    if given["save_dfs"] or any(target.form in _DATA_FORMATS for target in where):
+        return True
+    shows_tables = bool(request.blocks or given["everything"]) and not _lists_kernels(given)
+    return shows_tables and len(request.labels) == 1
+
+
+def _save_tables(result: "Comparison", folder: Path, given: Given) -> None:
     from profcompare.reports import formats
     from profcompare.support import files
 
@@ -126,24 +126,32 @@ def _save_tables(result: "Comparison", folder: Path, given: dict[str, Any]) -> N
     output.tell(f"Wrote a CSV file per table to {folder}", given)
 
 
-def _list_metrics(given: dict[str, Any]) -> None:
-    from profcompare.metrics import hardware
+def _list_metrics(given: Given) -> None:
     from profcompare.metrics.catalogue import Catalogue
-    from profcompare.model.system import System
-    from profcompare.pipeline import steps
     from profcompare.reports import formats
     from profcompare.reports.views import metric_help
 
-    arch, known = given["list_metrics"].lower(), [*hardware.architectures(), hardware.NVIDIA]
-    if arch and arch not in known:
-        raise UsageError(
-            f"--list-metrics: {arch} is not one of {', '.join(known)}{nearest(arch, known)}"
-        )
-    families = set(hardware.FAMILIES)
-    if arch:
-        families = {arch if arch == hardware.NVIDIA else hardware.family(System(arch=arch))}
-    elif given["paths"]:
-        families = {hardware.family(run.system) for run in steps.summaries(options.request(given))}
-    blocks = list(metric_help.metric_list(Catalogue.load(given["metric_files"]), families))
+    catalogue = Catalogue.load(given["metric_files"])
+    blocks = list(metric_help.metric_list(catalogue, _families(given)))
     where = output.targets(given["form"], given["files"], ("table", "markdown"))
     output.deliver(where, lambda form, style: formats.laid_out(blocks, form, style), given)
+
+
+def _families(given: Given) -> set[str]:
+    """The GPU families whose metrics to list: that of ARCH, those of the runs, or all."""
+    from profcompare.metrics import hardware
+    from profcompare.model.system import System
+    from profcompare.pipeline import steps
+
+    arch = given["list_metrics"].lower()
+    if arch == hardware.NVIDIA:
+        return {hardware.NVIDIA}
+    if arch in hardware.architectures():
+        return {hardware.family(System(arch=arch))}
+    if arch:
+        known = [*hardware.architectures(), hardware.NVIDIA]
+        problem = f"{arch} is not one of {', '.join(known)}{nearest(arch, known)}"
+        raise UsageError(f"--list-metrics: {problem}")
+    if given["paths"]:
+        return {hardware.family(run.system) for run in steps.summaries(options.request(given))}
+    return set(hardware.FAMILIES)

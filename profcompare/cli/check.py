@@ -4,11 +4,12 @@ from typing import Any
 import click
 
 from profcompare.cli import options, output
+from profcompare.cli.parsing import Command
 
 FORMATS = ("table", "csv", "json", "markdown", "html", "junit")
 
 
-@click.command("check", cls=options.Command)
+@click.command("check", cls=Command)
 @options.runs
 @click.option(
     "--policy",

@@ -5,12 +5,13 @@ from typing import Any
 import click
 
 from profcompare.cli import options, output
+from profcompare.cli.parsing import Command
 from profcompare.reports.style import Style
 
 FORMATS = ("table", "json")
 
 
-@click.command("doctor", cls=options.Command)
+@click.command("doctor", cls=Command)
 @options.several("-p", "--path", "paths", metavar="PATH", help="Examine this run, not the machine.")
 @click.option("--frameworks", is_flag=True, help="Also try PyTorch and TensorFlow on the GPU.")
 @options.destination(FORMATS)
@@ -33,9 +34,8 @@ def command(**given: Any) -> None:
 
         request = options.request(given)
         output.protect_inputs((target.path for target in where), request)
-        found += [
-            run.examine(steps.comparison(replace(request, inputs=[x]))) for x in request.inputs
-        ]
+        for one in request.inputs:
+            found.append(run.examine(steps.comparison(replace(request, inputs=[one]))))
 
     def render(form: str, style: Style) -> Iterator[str]:
         return checkups.as_json(found) if form == "json" else checkups.as_text(found, style)

@@ -3,10 +3,11 @@ from typing import Any
 import click
 
 from profcompare.cli import options, output
+from profcompare.cli.parsing import Command, complete_metric
 
 
-@click.command("explain", cls=options.Command)
-@click.argument("metric", required=False, shell_complete=options.complete_metric)
+@click.command("explain", cls=Command)
+@click.argument("metric", required=False, shell_complete=complete_metric)
 @options.runs
 @options.normal_unit
 @options.own_metrics
@@ -32,8 +33,7 @@ def command(metric: str | None, **given: Any) -> None:
     found = selection.find(metric, Catalogue.load(given["metric_files"]))
     blocks = list(metric_help.definition(found))
     if given["paths"]:
-        request = options.request(
-            given, [found.key] * ("[" in found.key or "l2_channel" in found.key)
-        )
+        # Only a block that names them has the L2's channels read.
+        request = options.request(given, [found.key] if selection.is_of_channels(found.key) else [])
         blocks += metric_help.working(steps.comparison(request), found, style)
     output.show(terminal.render(blocks, style))

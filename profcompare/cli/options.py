@@ -1,82 +1,19 @@
-"""Options that several commands share, and Omniperf's way of giving several values to one."""
+"""Options that several commands share, and the Request that they stand for."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 import click
-from click.shell_completion import CompletionItem
+
+from profcompare.cli.parsing import Words
 
 if TYPE_CHECKING:
-    from profcompare.pipeline.steps import Request
+    from profcompare.pipeline.request import Request
 
 Decorator = Callable[[Any], Any]
-
-_JOINT = "\0"  # which no argument can hold
-
-
-class Words(click.types.StringParamType):
-    """The values that follow one flag."""
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        return tuple(value.split(_JOINT)) if isinstance(value, str) else value
-
-    def shell_complete(
-        self, ctx: click.Context, param: click.Parameter, incomplete: str
-    ) -> list[CompletionItem]:
-        if param.name == "paths":
-            return [CompletionItem(incomplete, type="file")]
-        return complete_metric(ctx, param, incomplete, True) if param.name == "blocks" else []
-
-
-def complete_metric(
-    ctx: click.Context, param: click.Parameter, incomplete: str, panels: bool = False
-) -> list[CompletionItem]:
-    from profcompare.support.config import metric_entries, shipped
-
-    names = [
-        alias for panel in shipped("panels.yaml").values() for alias in panel["aliases"]
-    ] * panels
-    return [
-        CompletionItem(name) for name in (*names, *metric_entries()) if name.startswith(incomplete)
-    ]
-
-
-class Command(click.Command):
-    """Takes `-b 2 7.1`, other spellings of its flags, and says what to use for those it lacks."""
-
-    spellings: ClassVar[dict[str, str]] = {}
-    refused: ClassVar[dict[str, str]] = {}
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        options = {flag: p for p in self.params if isinstance(p, click.Option) for flag in p.opts}
-        joined: list[str] = []
-        waiting = gathering = False
-        for arg in args:
-            flag, equals, value = arg.partition("=") if arg.startswith("--") else (arg, "", "")
-            flag = self.spellings.get(flag, flag)
-            is_flag = arg.startswith("-") and not arg[1:2].isdigit()
-            if waiting and flag not in options:
-                joined.append(arg)
-                waiting = False
-            elif gathering and not is_flag:
-                joined[-1] += _JOINT + arg
-            else:
-                if flag in self.refused and not ctx.resilient_parsing:
-                    raise click.UsageError(
-                        f"{flag} is not an option here: {self.refused[flag]}.", ctx
-                    )
-                option = options.get(flag)
-                gathering = bool(option and isinstance(option.type, Words))
-                waiting = bool(
-                    option
-                    and not option.is_flag
-                    and not equals
-                    and option.nargs == 1
-                    and (gathering or option.multiple)
-                )
-                joined.append(flag + equals + value)
-        return super().parse_args(ctx, joined)
+Given = dict[str, Any]  # the values of a command's options, by name
 
 
 def several(*names: str, **settings: Any) -> Decorator:
@@ -193,29 +130,38 @@ def destination(formats: Sequence[str]) -> Decorator:
     )
 
 
-def request(given: dict[str, Any], blocks: Sequence[str] = ()) -> "Request":
+def request(given: Given, blocks: Sequence[str] = ()) -> "Request":
     if not given["paths"]:
         raise click.UsageError("Give a run with -p PATH.")
     from profcompare.metrics.catalogue import Catalogue
     from profcompare.pipeline import inputs
-    from profcompare.pipeline.steps import Request
+    from profcompare.pipeline.request import Request
     from profcompare.pipeline.workers import Workers
 
+    normal_unit = given.get("normal_unit", "per_kernel")
+    return Request(
+        inputs=inputs.resolve(list(chain.from_iterable(given["paths"]))),
+        catalogue=Catalogue.load(given.get("metric_files", ()), normal_unit),
+        kernels=given.get("kernels", ()),
+        ids={column: given.get(column, ()) for column in ("dispatch", "gpu", "rank")},
+        pairs=given.get("pairs", ()),
+        blocks=blocks,
+        corrections=_corrections(given.get("specs", ())),
+        workers=Workers(
+            jobs=given.get("jobs"),
+            scheduler=given.get("scheduler"),
+            progress=not given.get("quiet"),
+        ),
+    )
+
+
+def _corrections(texts: Sequence[str]) -> dict[str, str]:
     corrections = {}
-    for item in (
-        item for text in given.get("specs", ()) for item in text.split(",") if item.strip()
-    ):
+    for item in ",".join(texts).split(","):
+        if not item.strip():
+            continue
         name, colon, value = item.replace("=", ":").partition(":")
         if not colon:
             raise click.UsageError(f"--specs-correction: expected NAME:VALUE, not '{item}'.")
         corrections[name.strip()] = value
-    return Request(
-        inputs.resolve([path for paths in given["paths"] for path in paths]),
-        Catalogue.load(given.get("metric_files", ()), given.get("normal_unit", "per_kernel")),
-        given.get("kernels", ()),
-        {column: given.get(column, ()) for column in ("dispatch", "gpu", "rank")},
-        given.get("pairs", ()),
-        blocks,
-        corrections,
-        workers=Workers(given.get("jobs"), given.get("scheduler"), not given.get("quiet")),
-    )
+    return corrections

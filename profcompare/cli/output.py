@@ -8,10 +8,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
+from profcompare.cli.options import Given
 from profcompare.reports.style import Style
 from profcompare.reports.suffixes import format_of
 from profcompare.support import files
@@ -19,7 +20,7 @@ from profcompare.support.errors import UsageError
 from profcompare.support.text import printable
 
 if TYPE_CHECKING:
-    from profcompare.pipeline.steps import Request
+    from profcompare.pipeline.request import Request
 
 _FILE_WIDTH = 120
 
@@ -34,15 +35,15 @@ def targets(
     form: str | None, paths: Sequence[Path], valid: Sequence[str], default: str = "table"
 ) -> list[Target]:
     """A suffix picks its file's format. --format is for the other files, or else for stdout."""
-    found = [
-        Target(format_of(path) or form or default, None if str(path) == "-" else path)
-        for path in paths
-    ]
-    for target in found:
-        if target.form not in valid:
-            problem = f"this output does not come as {target.form}, only as {', '.join(valid)}"
-            raise UsageError(f"-o {target.path}: {problem}")
-    if not found or (form and form not in [target.form for target in found]):
+    found = []
+    for path in paths:
+        its_form = format_of(path) or form or default
+        if its_form not in valid:
+            problem = f"this output does not come as {its_form}, only as {', '.join(valid)}"
+            raise UsageError(f"-o {path}: {problem}")
+        found.append(Target(its_form, None if str(path) == "-" else path))
+    form_is_unused = form and all(target.form != form for target in found)
+    if not found or form_is_unused:
         found.append(Target(form or default))
     return found
 
@@ -53,28 +54,25 @@ def protect_inputs(paths: Iterable[Path | None], request: "Request") -> None:
         if not path.absolute().parent.is_dir():
             raise UsageError(f"{path}: cannot write it: there is no folder {path.parent}")
         if path.is_file() and any(
-            path.samefile(x) for tasks in request.tasks() for task in tasks for x in task.files
+            path.samefile(x) for tasks in request.tasks for task in tasks for x in task.files
         ):
             raise UsageError(f"{path}: that is one of the inputs; write somewhere else")
 
 
-def style(given: dict[str, Any]) -> Style:
-    colour = (
-        sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    )
-    width = max(shutil.get_terminal_size((100, 0)).columns, 40)
+def style(given: Given) -> Style:
+    refuses_colour = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
     return Style(
-        given.get("time_unit"),
-        given.get("decimal"),
-        given.get("top"),
-        given.get("everything", False),
-        width,
-        colour,
+        time_unit=given.get("time_unit"),
+        decimals=given.get("decimal"),
+        top=given.get("top"),
+        everything=given.get("everything", False),
+        width=max(shutil.get_terminal_size((100, 0)).columns, 40),
+        colour=sys.stdout.isatty() and not refuses_colour,
     )
 
 
 def deliver(
-    where: Sequence[Target], render: Callable[[str, Style], Iterable[str]], given: dict[str, Any]
+    where: Sequence[Target], render: Callable[[str, Style], Iterable[str]], given: Given
 ) -> None:
     for target in where:
         look = style(given)
@@ -95,10 +93,8 @@ def show(text: Iterable[str], form: str = "table") -> None:
         while chunk := "".join(islice(parts, 512)):
             if to_terminal and form != "table":
                 chunk = printable(chunk, keep="\n\t")
-            if to_terminal:
-                click.echo(chunk.encode(encoding, "backslashreplace").decode(encoding), nl=False)
-            else:
-                click.echo(chunk.encode(encoding, "backslashreplace"), nl=False)
+            encoded = chunk.encode(encoding, "backslashreplace")
+            click.echo(encoded.decode(encoding) if to_terminal else encoded, nl=False)
     except OSError as error:
         # Python would otherwise try the unwritten text again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -106,6 +102,6 @@ def show(text: Iterable[str], form: str = "table") -> None:
             raise UsageError(f"cannot write the output: {error.strerror}") from None
 
 
-def tell(message: str, given: dict[str, Any]) -> None:
+def tell(message: str, given: Given) -> None:
     if not given.get("quiet"):
         click.echo(printable(message), err=True)

@@ -4,9 +4,10 @@ from typing import Any
 import click
 
 from profcompare.cli import options, output
+from profcompare.cli.parsing import Command
 
 
-@click.command("snapshot", cls=options.Command)
+@click.command("snapshot", cls=Command)
 @options.runs
 @click.option(
     "-o",
@@ -30,5 +31,6 @@ def command(**given: Any) -> None:
     from profcompare.summary.snapshot import dump
 
     summary = steps.comparison(request).sides[0].run.summary
-    text = dump(summary, summary.counter_names if given["everything"] else worth_keeping(summary))
+    counters = summary.counter_names if given["everything"] else worth_keeping(summary)
+    text = dump(summary, counters)
     output.deliver([output.Target("json", given["file"])], lambda form, style: [text], given)

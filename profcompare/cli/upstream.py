@@ -1,8 +1,11 @@
 """The rest of the flags of `omniperf analyze` and `rocprof-compute analyze`."""
 
+from pathlib import Path
 from typing import ClassVar
 
-from profcompare.cli.options import Command
+from profcompare.cli.options import Given
+from profcompare.cli.parsing import Command
+from profcompare.support.errors import UsageError
 
 _HTML = "write the interactive report with -o report.html"
 
@@ -38,3 +41,20 @@ class AnalyzeCommand(Command):
         "--spatial-multiplexing": "choose GPUs with --gpu-id",
         "--pc-sampling-sorting-type": "PC samples are not read; use rocprof-compute for them",
     }
+
+
+def with_our_destinations(given: Given) -> Given:
+    """Turns --output-format and --output-name into the -o or --save-dfs that they stand for."""
+    name = given["output_name"]
+    kind = given["output_format"] or ("txt" if name else "stdout")
+    if kind == "stdout":
+        return given
+    if kind == "db":
+        raise UsageError(
+            "--output-format db is not taken; use csv or json, or profcompare snapshot"
+        )
+    name = name or "profcompare_analysis"
+    if kind == "csv":
+        return given | {"save_dfs": Path(name)}
+    suffix = {"markdown": ".md", "table": ".txt"}.get(kind, f".{kind}")
+    return given | {"files": [*given["files"], Path(name.removesuffix(suffix) + suffix)]}

@@ -53,7 +53,3 @@ def contents(pattern: str) -> list[str]:
         return [path.read_text(errors="replace").strip() for path in files(pattern)]
     except OSError:
         return []
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from profcompare.doctor import frameworks, host
 from profcompare.doctor.checkup import CANNOT_TELL, FAIL, PASS, Check, Checkup
 from profcompare.doctor.vendors import AMD, NVIDIA, Vendor
+from profcompare.support import cpu
 from profcompare.support.text import listing, plural
 
 _THREADS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMEXPR_NUM_THREADS")
@@ -93,7 +94,7 @@ def _threads() -> Check:
         return {name: int(value) for name, value in values.items() if value.isdecimal()}
 
     cores, ranks, threads = (
-        host.cores(),
+        cpu.cores(),
         max([1, *numbers(_LOCAL_RANKS).values()]),
         numbers(_THREADS),
     )

@@ -27,18 +27,10 @@ class Filter:
 
     @classmethod
     def parse(cls, column: str, words: Iterable[object]) -> "Filter":
-        texts = [part.strip() for word in words for part in str(word).split(",")]
-        ranges: list[tuple[float, float]] = []
-        for text in texts:
-            if (found := _RANGE.fullmatch(text)) and int(found[1]) <= int(found[2] or found[1]):
-                ranges.append((int(found[1]), int(found[2] or found[1])))
-            elif found := _OPEN_RANGE.fullmatch(text):
-                edge, step = int(found[3]), not found[2]
-                ranges.append((edge + step, math.inf) if found[1] == ">" else (0, edge - step))
-            else:
-                expected = "an id, or a range such as 2:5 or '>5'"
-                raise UsageError(f"{OPTIONS[column]} {clip(text)}: expected {expected}")
-        return cls(column, tuple(ranges), f"{OPTIONS[column]} {clip(' '.join(texts))}")
+        option = OPTIONS[column]
+        texts = [text.strip() for text in ",".join(map(str, words)).split(",")]
+        ranges = tuple(_range(text, option) for text in texts)
+        return cls(column=column, ranges=ranges, text=f"{option} {clip(' '.join(texts))}")
 
     def keeps(self, ids: Array) -> Array:
         kept = np.isin(ids, [low for low, high in self.ranges if low == high])
@@ -53,6 +45,18 @@ class Filter:
         return named[~np.isin(named, ids)].tolist()
 
 
+def _range(text: str, option: str) -> tuple[float, float]:
+    if found := _RANGE.fullmatch(text):
+        low, high = int(found[1]), int(found[2] or found[1])
+        if low <= high:
+            return low, high
+    if found := _OPEN_RANGE.fullmatch(text):
+        sign, or_equal, edge = found[1], found[2], int(found[3])
+        step = 0 if or_equal else 1
+        return (edge + step, math.inf) if sign == ">" else (0, edge - step)
+    raise UsageError(f"{option} {clip(text)}: expected an id, or a range such as 2:5 or '>5'")
+
+
 def kept_rows(table: pd.DataFrame, filters: Sequence[Filter]) -> Array:
     kept = np.ones(len(table), dtype=bool)
     for one in filters:
@@ -61,11 +65,13 @@ def kept_rows(table: pd.DataFrame, filters: Sequence[Filter]) -> Array:
 
 
 def nothing_matched(table: pd.DataFrame, filters: Sequence[Filter]) -> str:
-    has = []
-    for one in filters:
-        ids = np.unique(table[one.column].dropna()).astype(int)
-        known = (
-            f"{ids[0]} to {ids[-1]}" if len(ids) > 8 else ", ".join(map(str, ids)) or "not recorded"
-        )
-        has.append(f"{one.column} ids are {known}")
-    return f"{' '.join(one.text for one in filters)} selects nothing; its {' and '.join(has)}"
+    asked = " ".join(one.text for one in filters)
+    present = [f"{one.column} ids are {_known_ids(table[one.column])}" for one in filters]
+    return f"{asked} selects nothing; its {' and '.join(present)}"
+
+
+def _known_ids(column: pd.Series) -> str:
+    ids = np.unique(column.dropna()).astype(int)
+    if len(ids) > 8:
+        return f"{ids[0]} to {ids[-1]}"
+    return ", ".join(map(str, ids)) or "not recorded"

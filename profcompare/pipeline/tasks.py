@@ -1,5 +1,6 @@
 """One worker's job: from a process's files to its Summary."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -20,29 +21,53 @@ from profcompare.summary.summary import Summary
 from profcompare.support.errors import InputError, NoKernels, UsageError
 from profcompare.support.text import listing
 
+Origin = Part | Run | Path  # a path is a snapshot
 
-@dataclass(frozen=True)
+_GZIP_RATIO = 20
+
+
+@dataclass(frozen=True, kw_only=True)
 class Task:
-    origin: Part | Run | Path  # a path is a snapshot
+    origin: Origin
     filters: tuple[Filter, ...]
     corrections: hardware.Corrections
     channels: bool
-    extremes: Catalogue | None
+    extremes: Catalogue | None  # the metrics whose least and greatest values are wanted
 
     @property
     def files(self) -> list[Path]:
-        if not isinstance(self.origin, Part):
-            return [self.origin] if isinstance(self.origin, Path) else []
-        return [
-            x
-            for path in self.origin.paths
-            for x in (omniperf.files(path) if path.is_dir() else [path])
-        ]
+        if isinstance(self.origin, Run):
+            return []
+        if isinstance(self.origin, Path):
+            return [self.origin]
+        files = []
+        for path in self.origin.paths:
+            files += omniperf.files(path) if path.is_dir() else [path]
+        return files
 
     @property
     def size(self) -> int:
         """Roughly the bytes to read."""
-        return sum(file.stat().st_size * (20 if file.suffix == ".gz" else 1) for file in self.files)
+        total = 0
+        for file in self.files:
+            total += file.stat().st_size * (_GZIP_RATIO if file.suffix == ".gz" else 1)
+        return total
+
+    def with_absolute_paths(self) -> "Task":
+        if isinstance(self.origin, Run):
+            return self
+        if isinstance(self.origin, Path):
+            return replace(self, origin=self.origin.absolute())
+        paths = tuple(path.absolute() for path in self.origin.paths)
+        return replace(self, origin=replace(self.origin, paths=paths))
+
+
+@dataclass(frozen=True)
+class Selected:
+    """What the filters left of a part."""
+
+    run: Run
+    first_dispatch: float  # the id that its dispatches began with, before any filter
 
 
 @dataclass(frozen=True)
@@ -53,65 +78,70 @@ class Unselected:
     idle: bool = False  # there was nothing to begin with
 
 
-def selected_run(task: Task) -> tuple[Run, float] | Unselected:
-    """The run with its hardware facts completed, and the first id of all its dispatches."""
+def selected_run(task: Task) -> Selected | Unselected:
+    """The run with its hardware facts completed, and the filters applied."""
     if isinstance(task.origin, Path):
         raise InputError(f"{task.origin}: a snapshot lacks single dispatches; give the run itself")
-    if isinstance(task.origin, Run):
-        run = task.origin
-    else:
-        try:
-            run = readers.read(task.origin, task.channels)
-        except NoKernels as error:
-            if task.origin.guessed:  # a launcher or a data loader
-                return Unselected(str(error), idle=True)
-            raise
-    if isinstance(task.origin, Part) or task.corrections:
-        system, notes = hardware.complete(run.system, task.corrections)
-        run = replace(run, system=system, notes=tuple(dict.fromkeys(run.notes + notes)))
-    first, filters = run.dispatches.dispatch.min(), task.filters
-    if run.statistics is not None:
-        if any(one.column != "rank" for one in filters):
-            raise UsageError(
-                f"{run.source}: a summary has no single dispatches or GPUs to choose from"
-            )
-    elif filters:
-        rows = np.flatnonzero(kept_rows(run.dispatches, filters))
-        if not len(rows):
-            return Unselected(f"{run.source}: {nothing_matched(run.dispatches, filters)}")
-        absent = [
-            n
-            for one in filters
-            if one.column == "dispatch"
-            for n in one.absent(run.dispatches.dispatch.to_numpy())
-        ]
-        notes = (Note(f"There is no dispatch {listing(absent)}."),) * bool(absent)
-        run = replace(take(run, rows), notes=run.notes + notes)
-    return run, first
+    if isinstance(task.origin, Run):  # which was completed as it was loaded
+        run = _completed(task.origin, task.corrections) if task.corrections else task.origin
+        return _filtered(run, task.filters)
+    try:
+        run = readers.read(task.origin, task.channels)
+    except NoKernels as error:
+        if task.origin.guessed:  # a launcher or a data loader
+            return Unselected(str(error), idle=True)
+        raise
+    return _filtered(_completed(run, task.corrections), task.filters)
+
+
+def _completed(run: Run, corrections: hardware.Corrections) -> Run:
+    system, notes = hardware.complete(run.system, corrections)
+    return replace(run, system=system, notes=tuple(dict.fromkeys(run.notes + notes)))
+
+
+def _filtered(run: Run, filters: Sequence[Filter]) -> Selected | Unselected:
+    first_dispatch = run.dispatches.dispatch.min()
+    is_summary = run.statistics is not None
+    if is_summary and any(one.column != "rank" for one in filters):
+        raise UsageError(f"{run.source}: a summary has no single dispatches or GPUs to choose from")
+    if is_summary or not filters:
+        return Selected(run, first_dispatch)
+    rows = np.flatnonzero(kept_rows(run.dispatches, filters))
+    if not len(rows):
+        return Unselected(f"{run.source}: {nothing_matched(run.dispatches, filters)}")
+    notes = run.notes + _absent_dispatches(run, filters)
+    return Selected(replace(take(run, rows), notes=notes), first_dispatch)
+
+
+def _absent_dispatches(run: Run, filters: Sequence[Filter]) -> tuple[Note, ...]:
+    absent = []
+    for one in filters:
+        if one.column == "dispatch":
+            absent += one.absent(run.dispatches.dispatch.to_numpy())
+    return (Note(f"There is no dispatch {listing(absent)}."),) if absent else ()
 
 
 def summary_of(task: Task) -> Summary | Unselected:
     if isinstance(task.origin, Path):
         return _snapshot(task.origin, task)
-    found = selected_run(task)
-    if isinstance(found, Unselected):
-        return found
-    run, first_dispatch = found
-    summary = replace(summarize(run), first_dispatch=first_dispatch)
-    return with_extremes(summary, run, task.extremes) if task.extremes else summary
+    result = selected_run(task)
+    if isinstance(result, Unselected):
+        return result
+    summary = replace(summarize(result.run), first_dispatch=result.first_dispatch)
+    return with_extremes(summary, result.run, task.extremes) if task.extremes else summary
 
 
 def _snapshot(path: Path, task: Task) -> Summary | Unselected:
     if any(one.column == "dispatch" for one in task.filters):
         raise UsageError(f"{path}: a snapshot lacks single dispatches, so -d cannot apply to it")
     summary = snapshot.read_snapshot(path)
-    if not (rows := kept_rows(summary.groups, task.filters)).any():
+    rows = kept_rows(summary.groups, task.filters)
+    if not rows.any():
         return Unselected(f"{path}: {nothing_matched(summary.groups, task.filters)}")
-    system, notes = (
-        hardware.complete(summary.system, task.corrections)
-        if task.corrections
-        else (summary.system, ())
-    )
+    system = summary.system
+    notes: tuple[Note, ...] = ()
+    if task.corrections:
+        system, notes = hardware.complete(system, task.corrections)
     if task.channels:
         notes += (Note("A snapshot lacks the L2's single channels; they are n/a."),)
     if task.extremes:

@@ -1,37 +1,29 @@
 """Runs tasks one by one, side by side or on a cluster, behind one executor interface."""
 
-import multiprocessing
-import os
 import signal
-import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import (
-    BrokenExecutor,
-    Executor,
-    Future,
-    ProcessPoolExecutor,
-    ThreadPoolExecutor,
-)
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
-from pathlib import Path
+from concurrent.futures import BrokenExecutor, Executor, Future
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from dataclasses import dataclass
 from queue import Empty, SimpleQueue
-from typing import Any
 
-import pyarrow as pa
-
-from profcompare.doctor.host import cores
+from profcompare.pipeline import pools
+from profcompare.pipeline.cluster import cluster
+from profcompare.pipeline.progress import Advance, progress
 from profcompare.pipeline.tasks import Task, Unselected, summary_of
-from profcompare.readers import Part
 from profcompare.summary.summary import Summary
-from profcompare.support.errors import ProfcompareError, UsageError
+from profcompare.support.cpu import cores
+from profcompare.support.errors import ProfcompareError
 
 # Threads start at once and overlap while pyarrow reads, so they suit a few large files. Processes
 # cost an import of pandas each, which only many tasks repay.
 _LARGE_BYTES = 8 << 20
-_TASKS_PER_PROCESS, _MANY_TASKS = 4, 48
-_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+_TASKS_PER_PROCESS = 4
+_MANY_TASKS = 48
+
+Result = Summary | Unselected
+Event = Future[Result] | BaseException  # a task has ended, or the user wants to stop
 
 
 @dataclass(frozen=True)
@@ -40,103 +32,77 @@ class Workers:
     scheduler: str | None = None
     progress: bool = False
 
-    def run(self, tasks: Sequence[Task]) -> list[Summary | Unselected]:
+    def run(self, tasks: Sequence[Task]) -> list[Result]:
         sizes = [task.size for task in tasks]
-        with self._executor(sizes) as executor, self._progress(sizes) as advance:
+        if self.scheduler:  # its workers start in other folders
+            tasks = [task.with_absolute_paths() for task in tasks]
+        with self._executor(sizes) as executor, progress(sizes, self.progress) as advance:
             if executor is None:
-                return [advance(summary_of(task)) for task in tasks]
-            tasks = list(map(_absolute, tasks)) if self.scheduler else tasks
-            try:
-                futures = _until_done_or_failed(executor, tasks, advance)
-                return [future.result() for future in futures]  # in order, so errors are too
-            except BrokenExecutor:
-                raise ProfcompareError(
-                    "a worker died, perhaps for want of memory; try fewer --jobs"
-                ) from None
+                return _one_by_one(tasks, advance)
+            return _side_by_side(executor, tasks, advance)
 
-    @contextmanager
-    def _executor(self, sizes: list[int]) -> Iterator[Executor | None]:
-        jobs = min(self.jobs or cores(), len(sizes))
-        executor: Executor
+    def _executor(self, sizes: list[int]) -> AbstractContextManager[Executor | None]:
         if self.scheduler:
-            with _cluster(self.scheduler) as executor:
-                yield executor
-            return
-        if jobs > 1 and len(sizes) >= (_TASKS_PER_PROCESS * jobs if self.jobs else _MANY_TASKS):
-            jobs = min(jobs, len(sizes) // _TASKS_PER_PROCESS)
-            executor = ProcessPoolExecutor(
-                jobs, multiprocessing.get_context("spawn"), _start_worker
-            )
-        elif jobs > 1 and (self.jobs or sum(sizes) >= _LARGE_BYTES * len(sizes)):
-            executor = ThreadPoolExecutor(jobs)
-        else:
-            yield None
-            return
-        others, environment = set(multiprocessing.active_children()), dict(os.environ)
-        os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))  # read as a worker imports numpy
-        try:
-            yield executor
-        except BaseException:
-            for worker in set(multiprocessing.active_children()) - others:
-                worker.kill()
-            executor.shutdown(wait=isinstance(executor, ProcessPoolExecutor), cancel_futures=True)
-            raise
-        else:
-            executor.shutdown()
-        finally:
-            for name in _THREAD_VARIABLES:
-                del os.environ[name]
-            os.environ.update(environment)
-
-    @contextmanager
-    def _progress(self, sizes: list[int]) -> Iterator[Callable[[Any], Any]]:
-        """Gives a function that counts a task as done, and passes its argument on."""
-        is_long = sum(sizes) > 8 * _LARGE_BYTES or len(sizes) > 8
-        if not (self.progress and is_long and sys.stderr.isatty()):
-            yield lambda result: result
-            return
-        from tqdm import tqdm
-
-        with tqdm(
-            total=len(sizes),
-            desc=f"Reading {sum(sizes) / 1e6:,.0f} MB",
-            unit="run",
-            leave=False,
-            ascii=True,
-        ) as bar:
-            yield lambda result: (bar.update(), result)[1]
+            return cluster(self.scheduler)
+        jobs = min(self.jobs or cores(), len(sizes))
+        if jobs <= 1:
+            return nullcontext()
+        enough_for_processes = _TASKS_PER_PROCESS * jobs if self.jobs else _MANY_TASKS
+        if len(sizes) >= enough_for_processes:
+            return pools.processes(min(jobs, len(sizes) // _TASKS_PER_PROCESS))
+        if self.jobs or sum(sizes) >= _LARGE_BYTES * len(sizes):
+            return pools.threads(jobs)
+        return nullcontext()
 
 
-def _until_done_or_failed(
-    executor: Executor, tasks: Sequence[Task], advance: Callable[[Any], Any]
-) -> list[Future[Summary | Unselected]]:
-    """Ctrl-C arrives as an event. Raised just anywhere, it could leave a lock of the pool held."""
-    events: SimpleQueue[Future[Any] | None] = SimpleQueue()
-    ours = threading.current_thread() is threading.main_thread()
-    ours &= signal.getsignal(signal.SIGINT) is signal.default_int_handler
-    if ours:
-        signal.signal(signal.SIGINT, lambda *_: events.put(None))
+def _one_by_one(tasks: Sequence[Task], advance: Advance) -> list[Result]:
+    results = []
+    for task in tasks:
+        results.append(summary_of(task))
+        advance()
+    return results
+
+
+def _side_by_side(executor: Executor, tasks: Sequence[Task], advance: Advance) -> list[Result]:
+    events: SimpleQueue[Event] = SimpleQueue()
     try:
-        with _interrupts_held():
-            futures = [executor.submit(summary_of, task) for task in tasks]
-        for future in futures:
-            future.add_done_callback(events.put)
-        for _ in futures:
-            if (done := _next(events)) is None:
-                raise KeyboardInterrupt
-            if done.exception():
-                break
-            advance(None)
-        return futures
-    finally:
-        if ours:
-            signal.signal(signal.SIGINT, signal.default_int_handler)
+        with _interrupts_sent_to(events.put):
+            with _interrupts_held():
+                futures = [executor.submit(summary_of, task) for task in tasks]
+            for future in futures:
+                future.add_done_callback(events.put)
+            for _ in futures:
+                if _next_to_end(events).exception():
+                    break
+                advance()
+        return [future.result() for future in futures]  # in order, so errors are too
+    except BrokenExecutor:
+        raise ProfcompareError(
+            "a worker died, perhaps for want of memory; try fewer --jobs"
+        ) from None
 
 
-def _next(events: SimpleQueue[Future[Any] | None]) -> Future[Any] | None:
+def _next_to_end(events: SimpleQueue[Event]) -> Future[Result]:
     while True:  # a signal that another thread received is only handled once this one wakes
         with suppress(Empty):
-            return events.get(timeout=0.1)
+            event = events.get(timeout=0.1)
+            if isinstance(event, BaseException):
+                raise event
+            return event
+
+
+@contextmanager
+def _interrupts_sent_to(receive: Callable[[BaseException], None]) -> Iterator[None]:
+    """Raised just anywhere, Ctrl-C could leave a lock of the pool held."""
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    if not in_main_thread or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield
+        return
+    signal.signal(signal.SIGINT, lambda *_: receive(KeyboardInterrupt()))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @contextmanager
@@ -150,38 +116,3 @@ def _interrupts_held() -> Iterator[None]:
         yield
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
-
-
-def _start_worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends its workers itself
-    pa.set_cpu_count(1)
-
-
-def _absolute(task: Task) -> Task:
-    """A cluster's workers start in other folders."""
-    if isinstance(task.origin, Part):
-        return replace(
-            task, origin=replace(task.origin, paths=tuple(p.absolute() for p in task.origin.paths))
-        )
-    return replace(task, origin=task.origin.absolute()) if isinstance(task.origin, Path) else task
-
-
-@contextmanager
-def _cluster(address: str) -> Iterator[Executor]:
-    try:
-        import distributed
-    except ImportError:
-        raise UsageError(
-            "--scheduler needs the extra [dask]: pip install 'dask[distributed]'"
-        ) from None
-    try:
-        client = distributed.Client(address, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise UsageError(f"--scheduler {address}: cannot connect ({error})") from None
-    with client:
-        try:
-            yield client.get_executor(pure=False)
-        except distributed.KilledWorker:
-            raise ProfcompareError(
-                "every worker that tried a run died; give them more memory"
-            ) from None

@@ -1,0 +1,46 @@
+"""Labels for runs that were given none."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+
+def default_labels(paths: Sequence[Path], taken: set[str]) -> list[str]:
+    """The least part of each path that tells it from the others. Equal ones get a number."""
+    words = [_words(path) for path in paths]
+    distinct = set(words)
+    uses = Counter(taken)
+    labels = []
+    for path, own in zip(paths, words, strict=True):
+        plain = _label(path, own, others=distinct - {own}) or "run"
+        label = plain
+        while uses[label]:
+            uses[plain] += 1
+            label = f"{plain} ({uses[plain]})"
+        uses[label] += 1
+        labels.append(label)
+    return labels
+
+
+def _words(path: Path) -> tuple[str, ...]:
+    """The names of its folders and its own, with a file's suffix as a word apart."""
+    path = Path(os.path.abspath(path))
+    folders = path.parts[1:-1]
+    if not path.is_file():
+        return (*folders, path.name)
+    return (*folders, Path(path.name.removesuffix(".gz")).stem, path.suffix[1:])
+
+
+def _label(path: Path, words: tuple[str, ...], others: set[tuple[str, ...]]) -> str:
+    names = words[:-1] if path.is_file() else words
+    with_its_folder = "/".join(names[-2:])
+    if not others:
+        named_after_gpu = path.is_dir() and names[-1].lower().startswith("mi")  # as workloads are
+        return with_its_folder if named_after_gpu else names[-1]
+    shared = set().union(*others)
+    for name in reversed(names):
+        if name not in shared:
+            return name
+    only_suffix_differs = words[-1] not in shared
+    return path.name if only_suffix_differs else with_its_folder
