@@ -12,6 +12,8 @@ import pytest
 from support import COMMAND, cli, paths, refusal
 from synthetic import launch, workload
 
+import profcompare
+
 linux = pytest.mark.skipif(sys.platform != "linux", reason="looks into /proc")
 
 
@@ -31,6 +33,16 @@ def test_jobs_change_no_result(ranks):
     assert table(*runs, "--jobs", 2) == table(*runs, "--jobs", 1)
     Path("job/1/pmc_perf.csv").write_text("")
     assert "the file is empty" in refusal("analyze", *runs, "--jobs", 2)
+
+
+@pytest.mark.parametrize("ranks", [2, 6], ids=["threads", "processes"])
+def test_jobs_leave_the_environment_of_other_threads_alone(ranks, monkeypatch):
+    job(ranks)
+    changed = []
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "putenv", lambda name, value: changed.append(name))
+        profcompare.compare("job", "job", jobs=2)
+    assert changed == []
 
 
 def wait_for(condition):

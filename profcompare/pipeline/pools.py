@@ -3,11 +3,11 @@
 import multiprocessing
 import os
 import signal
+import threading
 from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
-
-import pyarrow as pa
+from multiprocessing.connection import Connection
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
@@ -25,22 +25,33 @@ def threads(count: int) -> Iterator[Executor]:
 
 @contextmanager
 def processes(count: int) -> Iterator[Executor]:
-    pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start_worker)
-    others, environment = set(multiprocessing.active_children()), dict(os.environ)
-    os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))  # read as a worker imports numpy
-    try:
-        yield pool
-    except BaseException:
-        for worker in set(multiprocessing.active_children()) - others:
-            worker.kill()
-        raise
-    finally:
-        pool.shutdown(cancel_futures=True)
-        for name in _THREAD_VARIABLES:
-            del os.environ[name]
-        os.environ.update(environment)
+    context = multiprocessing.get_context("spawn")
+    stop_signal, stop = context.Pipe(duplex=False)
+    pool = ProcessPoolExecutor(count, context, _start_worker, (stop_signal,))
+    with stop_signal, stop:
+        try:
+            yield pool
+        except BaseException:
+            stop.send_bytes(b"stop")
+            raise
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
-def _start_worker() -> None:
+def _start_worker(stop_signal: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends its workers itself
-    pa.set_cpu_count(1)
+    threading.Thread(target=_exit_on, args=(stop_signal,), daemon=True).start()
+    # The workers fill the cores between them. numpy reads these as it is imported, so this module
+    # must not import it.
+    os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
+    import pyarrow
+
+    pyarrow.set_cpu_count(1)
+
+
+def _exit_on(stop_signal: Connection) -> None:
+    """The pipe stirs when the parent writes to it, and also when the parent dies."""
+    try:
+        stop_signal.poll(None)
+    finally:
+        os._exit(1)
