@@ -3,13 +3,14 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from support import COMMAND, ROOT, SAMPLE, as_csv, as_json, cli, paths, process, refusal, shown
-from synthetic import launch, workload
+from synthetic import launch, machine, workload
 
 import profcompare
 
@@ -193,3 +194,27 @@ def test_the_library_does_what_the_command_line_does():
         profcompare.compare(*SAMPLE, kernel=0)
     with pytest.raises(profcompare.InputError, match="absent"):
         profcompare.load("absent")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda: workload("a", launch(time=200_000), launch()),
+        lambda: machine("a", cu_per_gpu=52),
+        lambda: shutil.rmtree("a"),
+    ],
+    ids=["profiled again", "another machine", "deleted"],
+)
+def test_dispatches_are_refused_once_the_files_have_changed(change):
+    result = profcompare.compare(workload("a"))
+    change()
+    with pytest.raises(profcompare.InputError, match="has changed since the runs were compared"):
+        result.per_dispatch()
+
+
+def test_dispatches_come_from_the_compared_files_wherever_the_caller_has_moved():
+    result = profcompare.compare(workload("a", launch(time=123_000)))
+    result.save("a/report.md")
+    workload("elsewhere/a", launch(time=999_000))
+    os.chdir("elsewhere")
+    assert result.per_dispatch()["time.mean"].tolist() == [123_000]

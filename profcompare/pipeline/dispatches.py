@@ -1,6 +1,9 @@
 """The metrics of every single dispatch. They can outgrow memory, so the runs are read again."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,21 +13,55 @@ from profcompare.metrics.dispatches import per_dispatch
 from profcompare.metrics.evaluate import Formulas
 from profcompare.model.run import Run
 from profcompare.pipeline.request import Request
-from profcompare.pipeline.tasks import Selected, selected_run
+from profcompare.pipeline.tasks import Selected, Task, selected_run
 from profcompare.support.errors import InputError
+
+Versions = dict[Path, tuple[int, int, int]]  # inode, size and time of the last change
 
 
 class Dispatches:
+    """Made before the runs are first read, so that it can tell if they have changed since."""
+
     def __init__(self, request: Request) -> None:
-        self._request = request
+        self._parts = []
+        for one, tasks in zip(request.inputs, request.tasks, strict=True):
+            for task in tasks:
+                task = task.with_absolute_paths()  # a notebook can move to another folder
+                self._parts.append(_Part(label=one.label, task=task, versions=_versions(task)))
 
     def tables(self, comparison: Comparison) -> Iterator[pd.DataFrame]:
         """The selected metrics of every selected dispatch, a piece at a time."""
-        for one, tasks in zip(self._request.inputs, self._request.tasks, strict=True):
-            for task in tasks:
-                result = selected_run(task)
-                if isinstance(result, Selected):
-                    yield from _tables(result.run, one.label, comparison)
+        for part in self._parts:
+            part.require_unchanged()
+            result = selected_run(part.task)
+            part.require_unchanged()  # nor while it was being read
+            if isinstance(result, Selected):
+                yield from _tables(result.run, part.label, comparison)
+
+
+@dataclass(frozen=True)
+class _Part:
+    label: str
+    task: Task
+    versions: Versions
+
+    def require_unchanged(self) -> None:
+        now = _versions(self.task)
+        for file in self.versions | now:
+            if now.get(file) != self.versions.get(file):
+                raise InputError(
+                    f"{file}: has changed since the runs were compared, so its dispatches may not "
+                    "be the ones that were; compare them again"
+                )
+
+
+def _versions(task: Task) -> Versions:
+    versions = {}
+    with suppress(OSError):  # a file that is gone has no version
+        for file in task.files:
+            status = file.stat()
+            versions[file] = (status.st_ino, status.st_size, status.st_mtime_ns)
+    return versions
 
 
 def _tables(run: Run, label: str, comparison: Comparison) -> Iterator[pd.DataFrame]:
