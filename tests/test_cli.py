@@ -24,6 +24,12 @@ def test_the_sample_is_paired_and_says_that_it_is_synthetic():
         assert "Synthetic data" in cli("analyze", *BOTH, "--format", form).output
 
 
+@pytest.mark.parametrize("command", ["analyze", "check"])
+def test_the_notes_that_csv_has_no_place_for_go_to_stderr(command):
+    result = cli(command, *paths(workload("a"), workload("b")), "--format", "csv")
+    assert "[1] Synthetic data" in result.stderr and "Synthetic data" not in result.stdout
+
+
 def test_csv_and_json_hold_the_same_rows_under_the_promised_columns():
     table, document = as_csv("analyze", *BOTH), as_json("analyze", *BOTH)
     columns = (

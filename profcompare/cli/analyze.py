@@ -83,9 +83,7 @@ def command(**given: Any) -> None:
     if given["save_dfs"]:
         _save_tables(result, given["save_dfs"], given)
     output.deliver(where, render, given)
-    if all(target.form == "csv" for target in where):  # which has no place for them
-        for number, note in enumerate(result.notes, 1):
-            output.tell(f"[{number}] {note.text}", given)
+    output.tell_notes(where, result.notes, given)
 
 
 def _lists_kernels(given: Given) -> bool:

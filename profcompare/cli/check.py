@@ -40,4 +40,5 @@ def command(**given: Any) -> None:
 
     outcome = steps.gate(request, given["policy"])
     output.deliver(where, lambda form, style: formats.of_outcome(outcome, form, style), given)
+    output.tell_notes(where, outcome.comparison.notes, given)
     click.get_current_context().exit(EXIT_CODES[outcome.status])

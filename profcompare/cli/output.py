@@ -20,6 +20,7 @@ from profcompare.support.errors import UsageError
 from profcompare.support.text import printable
 
 if TYPE_CHECKING:
+    from profcompare.model.note import Note
     from profcompare.pipeline.request import Request
 
 _FILE_WIDTH = 120
@@ -105,3 +106,10 @@ def show(text: Iterable[str], form: str = "table") -> None:
 def tell(message: str, given: Given) -> None:
     if not given.get("quiet"):
         click.echo(printable(message), err=True)
+
+
+def tell_notes(where: Sequence[Target], notes: Sequence["Note"], given: Given) -> None:
+    """CSV has no place for notes, so they go to stderr unless another output holds them."""
+    if all(target.form == "csv" for target in where):
+        for number, note in enumerate(notes, 1):
+            tell(f"[{number}] {note.text}", given)
