@@ -1,35 +1,12 @@
-# When a difference counts as real. docs/method.md has the reasons and the measured error rates.
+# Which counters repeat exactly, and how far the others move by chance.
 
-time:
-  floor: 0.04  # of the shorter time, where cycle counters confirm
-  trace_floor: 0.05  # where there are none; also the least change that is worth an `unsure`
-  floor_ns: 4000
-  repeats_floor: 0.02  # with three or more runs a side
-  repeats_floor_ns: 1000
-  trace_calls: 10
-  confirming_share: 0.4  # of the change in time, which each cycle counter must show ...
-  confirming_floor: 0.04  # ... and which must be at least this much of the time itself
-  large: 0.5  # beyond this and `large_ns`, the elapsed-cycle counter alone confirms
-  large_ns: 50000
-  total_floor: 0.01
-  significance: 0.05
-
-# Second measurements of a kernel's time. `over` is the fact that says how many units a counter is
-# summed over. `elapsed` ones tick for the whole kernel, and the others only where there is work.
-cycle_counters:
-  GRBM_GUI_ACTIVE: {over: num_xcd, elapsed: true}
-  SQ_BUSY_CYCLES: {over: se_per_gpu, elapsed: false}
-  gpc__cycles_elapsed.max: {elapsed: true}
-  sm__cycles_active.avg: {elapsed: false}
+time: {floor_ns: 4000, trace_calls: 10}
 
 # Counters that repeat bit for bit, as a regular expression. Launch facts do too.
 exact: >-
   SQ_INSTS.*|SQ_WAVES|Wavefronts|\w+Insts
   |(?!launch__waves_per)(launch|device|nvlink|numa|c2clink|profiler|sass)__.*|(thread_)?inst_executed\w*
   |sm(sp)?__(sass_)?(thread_)?inst_executed\w*\.sum
-
-# The least change, in points, of a percentage that does not repeat exactly.
-percent_floor: 0.5
 
 # For counters that tolerances.yaml does not list. The first pattern that matches applies.
 defaults:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from profcompare.gate.check import EXIT_CODES, PASS, Outcome
+from profcompare.gate.outcome import PASS, Outcome
 from profcompare.gate.policy import FAIL, WARN
 from profcompare.model.run import Run
 from profcompare.pipeline import keywords, steps
@@ -133,7 +133,7 @@ class GateResult(_Report):
 
     @property
     def exit_code(self) -> int:
-        return EXIT_CODES[self.status]
+        return self._outcome.exit_code
 
     @property
     def failures(self) -> pd.DataFrame:

@@ -34,11 +34,10 @@ def command(**given: Any) -> None:
     request = options.request(given)
     output.protect_inputs((target.path for target in where), request)
 
-    from profcompare.gate.check import EXIT_CODES
     from profcompare.pipeline import steps
     from profcompare.reports import formats
 
     outcome = steps.gate(request, given["policy"])
     output.deliver(where, lambda form, style: formats.of_outcome(outcome, form, style), given)
     output.tell_notes(where, outcome.comparison.notes, given)
-    click.get_current_context().exit(EXIT_CODES[outcome.status])
+    click.get_current_context().exit(outcome.exit_code)

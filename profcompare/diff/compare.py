@@ -8,7 +8,8 @@ import numpy as np
 from profcompare.diff.explain import attribution, causes, caveats
 from profcompare.diff.explain.spread import spread
 from profcompare.diff.judge import metrics as verdicts
-from profcompare.diff.judge.timing import judge_time
+from profcompare.diff.judge.kernels import judge_kernels
+from profcompare.diff.judge.whole_run import judge_total
 from profcompare.diff.match.alignment import align
 from profcompare.diff.match.shapes import Matched, match_shapes
 from profcompare.diff.results import BETTER, NOISE, TOTAL, UNSURE, Comparison, Diff, Side
@@ -63,7 +64,7 @@ def compare(
         matched = match_shapes(sides[0].run, side.run)
         diffs.append(_diff(side, matched, (summaries[0], whole), how, column))
         label = side.label if len(sides) > 2 else ""
-        found += [(label, x) for x in caveats.diff_notes(sides[0], diffs[-1], matched, column)]
+        found += [(label, x) for x in caveats.diff_notes(sides[0], diffs[-1], matched)]
         both = (run.summary for run in matched.runs)
         found += [(side.label, x) for x in caveats.counter_notes(*both)]
     return Comparison(
@@ -126,18 +127,17 @@ def _diff(
     split = attribution.split_total(
         matched, figures[1].columns["duration"] / figures[0].columns["duration"]
     )
-    timing = judge_time(matched, wholes, same_gpu)
-    alone = len(run.names) == 2 and matched.paired[0]
-    timing.verdicts[TOTAL] = (
-        timing.verdicts[0]
-        if alone
-        else attribution.judge_total(split, timing, baseline.columns["total_duration"][TOTAL])
-    )
-    found = verdicts.judge_metrics(matched, figures, timing)
+    judgements = judge_kernels(matched, wholes, same_gpu)
+    if len(run.names) == 2 and matched.paired[0]:
+        judgements[TOTAL] = judgements[0]
+    else:
+        verdict = judge_total(split, judgements[:TOTAL], baseline.columns["total_duration"][TOTAL])
+        judgements[TOTAL] = replace(judgements[TOTAL], verdict=verdict)
+    found = verdicts.judge_metrics(matched, figures, judgements)
     if not same_ranks:
-        for table in (found, timing.verdicts):
-            table[table == BETTER] = UNSURE
-    explanations = causes.explain(matched, before, after, found, timing, same_gpu)
+        found[found == BETTER] = UNSURE
+        judgements = [replace(x, verdict=UNSURE) if x.verdict == BETTER else x for x in judgements]
+    explanations = causes.explain(matched, before, after, found, judgements, same_gpu)
     for row, explanation in explanations.items():  # what backs a cause is more than noise
         cited = [column[key] for key in explanation.evidence]
         found[row, cited] = np.where(found[row, cited] == NOISE, UNSURE, found[row, cited])
@@ -145,20 +145,20 @@ def _diff(
     rows = [row for row in range(len(run.names) - 1) if run.names[row] or baseline.names[row]]
     sizes = np.nan_to_num(np.abs(contribution)).tolist()
     return Diff(
-        side,
-        before,
-        after,
-        verdicts.percent_change(before, after),
-        found,
-        timing,
-        split,
-        contribution,
-        sorted(rows, key=lambda row: -sizes[row]),
-        {row: how[name] for row, name in enumerate(run.names) if name in how},
-        explanations,
-        caveats.differences(baseline, run, same_gpu, column),
-        verdicts.judge_facts(baseline.formulas.constants, run.formulas.constants),
-        matched.unshared_calls / side.repeats,
-        same_gpu,
-        same_ranks,
+        side=side,
+        before=before,
+        after=after,
+        change=verdicts.percent_change(before, after),
+        verdicts=found,
+        judgements=judgements,
+        split=split,
+        contribution=contribution,
+        ranking=sorted(rows, key=lambda row: -sizes[row]),
+        pairings={row: how[name] for row, name in enumerate(run.names) if name in how},
+        explanations=explanations,
+        differences=caveats.differences(baseline, run, same_gpu, column),
+        facts=verdicts.judge_facts(baseline.formulas.constants, run.formulas.constants),
+        unshared_calls=matched.unshared_calls / side.repeats,
+        same_gpu=same_gpu,
+        same_ranks=same_ranks,
     )

@@ -1,5 +1,6 @@
 """What a comparison finds. Every array has a row per kernel, and a last one for `(all)`."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,6 +16,27 @@ SAME, NOISE, BETTER, WORSE, CHANGED = "same", "noise", "better", "worse", "chang
 UNSURE, MISSING, ADDED, REMOVED = "unsure", "missing", "added", "removed"
 REAL = (BETTER, WORSE, CHANGED)
 TOTAL = -1  # the row of `(all)`
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """A verdict with its figures and its reason. The gate and the reports only read it."""
+
+    verdict: str
+    before: float = math.nan
+    after: float = math.nan
+    reason: str = ""  # for `unsure`: why, and what would settle it
+    interval: tuple[float, float] | None = None  # on the ratio
+    percent_by_cycles: float = math.nan
+    without_warm_up: bool = False  # the plain means tell another story
+
+    @property
+    def percent(self) -> float:
+        return 100 * (self.after - self.before) / self.before
+
+    @property
+    def is_confirmed(self) -> bool:
+        return self.verdict in (BETTER, WORSE)
 
 
 @dataclass(frozen=True)
@@ -46,19 +68,6 @@ class Side:
     indexes: dict[str, int]  # each kernel's place in the whole run's ranking, which -k takes
 
 
-@dataclass(frozen=True, eq=False)
-class Timing:
-    """The cost of a call, on launch shapes that both runs have and without warm-up."""
-
-    before: Array
-    after: Array
-    change: Array  # percent
-    by_cycles: Array  # the least percentage that every cycle counter shows, if there are several
-    verdicts: Array
-    reasons: list[str]  # for `unsure`: why, and what would settle it
-    interval: Array  # on the ratio, low and high; NaN without repeats
-
-
 @dataclass(frozen=True)
 class Explanation:
     causes: tuple[str, ...]
@@ -85,7 +94,7 @@ class Diff:
     after: Array
     change: Array  # percent
     verdicts: Array
-    timing: Timing
+    judgements: list[Judgement]  # on the cost of a call; of `(all)`, on the total
     split: dict[str, Array]  # the change in total time, by reason; each row's parts add up
     contribution: Array  # those sums
     ranking: list[int]  # the kernels of either run, by contribution

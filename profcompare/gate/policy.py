@@ -36,6 +36,20 @@ class Limit:
     def is_change(self) -> bool:
         return self.kind in _CHANGES
 
+    @property
+    def sign(self) -> int:
+        """+1 if it bounds from above, -1 if from below."""
+        return 1 if self.kind in ("max_increase", "max") else -1
+
+    def excludes(self, value: float) -> bool:
+        """Of a ceiling or a floor."""
+        return self.sign * (value - (self.amount or 0)) > 0
+
+    def is_passed_by(self, rise: float, percent: float) -> bool:
+        """Of a limit on change. A rise from zero has no percentage, and passes any."""
+        within_percent = self.sign * percent <= (self.percent or 0) + 1e-9
+        return self.sign * rise > (self.amount or 0) and not within_percent
+
 
 @dataclass(frozen=True)
 class Rule:

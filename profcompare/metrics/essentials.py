@@ -4,9 +4,8 @@ import re
 
 from profcompare.metrics.catalogue import built_in
 from profcompare.metrics.evaluate import Formulas
-from profcompare.model.counters import OF_MACHINE
+from profcompare.model.counters import CYCLE_COUNTERS, OF_MACHINE
 from profcompare.summary.summary import Summary
-from profcompare.support.config import shipped
 
 _MOST_METRICS = 200  # of Nsight's, whose long names then take about 16 KB a launch shape
 # Nsight's descriptions of the machine, and its figures for single hardware units.
@@ -19,7 +18,7 @@ def worth_keeping(summary: Summary) -> list[str]:
         return summary.counter_names
     formulas = Formulas(built_in(), summary.system)
     needed = {name for key in built_in() for name in formulas.inputs(key)}
-    needed |= set(shipped("verdicts.yaml")["cycle_counters"])
+    needed |= set(CYCLE_COUNTERS)
     kept = [name for name in summary.counter_names if name in needed or not _BULK.match(name)]
     if len(kept) > _MOST_METRICS:
         return [name for name in kept if name in needed or name.endswith((".pct", ".ratio"))]

@@ -1,6 +1,8 @@
 """How hardware counters are named."""
 
 import re
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import lru_cache
 
 _BLOCK = re.compile(r"(SQ[CG]?|SPI|TA|TD|TC[ACP]|CP[CF]|GRBM|GDS|GL[12][AC]|GCEA)_", re.IGNORECASE)
@@ -20,6 +22,26 @@ _DERIVED = {
         *("GPUBusy", "MemUnitBusy", "MemUnitStalled", "WriteUnitStalled", "ALUStalledByLDS"),
         *("LDSBankConflict", "MfmaUtil", "OccupancyPercent", "MeanOccupancyPerCU"),
     )
+}
+
+
+@dataclass(frozen=True)
+class CycleCounter:
+    """A second measurement of a kernel's time."""
+
+    elapsed: bool  # it ticks for the whole kernel, and not only where there is work
+    summed_over: str = ""  # the hardware fact that says how many units count
+
+    def per_nanosecond(self, facts: Mapping[str, float]) -> float:
+        """At the top clock, with every unit counting."""
+        return facts["max_sclk"] / 1000 * facts.get(self.summed_over, 1)
+
+
+CYCLE_COUNTERS = {
+    "GRBM_GUI_ACTIVE": CycleCounter(elapsed=True, summed_over="num_xcd"),
+    "SQ_BUSY_CYCLES": CycleCounter(elapsed=False, summed_over="se_per_gpu"),
+    "gpc__cycles_elapsed.max": CycleCounter(elapsed=True),
+    "sm__cycles_active.avg": CycleCounter(elapsed=False),
 }
 
 

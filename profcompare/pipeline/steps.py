@@ -10,7 +10,8 @@ import pandas as pd
 
 from profcompare.diff.compare import compare
 from profcompare.diff.results import Comparison
-from profcompare.gate import check
+from profcompare.gate.check import check
+from profcompare.gate.outcome import Outcome
 from profcompare.gate.policy import load_policy
 from profcompare.metrics import selection
 from profcompare.model.note import Note
@@ -66,7 +67,7 @@ def comparison(request: Request) -> Comparison:
     return compare(sides, request.catalogue, kernels, request.pairs, request.blocks, notes)
 
 
-def gate(request: Request, source: Path | Mapping[str, Any] | None) -> check.Outcome:
+def gate(request: Request, source: Path | Mapping[str, Any] | None) -> Outcome:
     policy = load_policy(source, request.catalogue.definitions)
     if len(request.labels) > 2:
         raise UsageError(
@@ -75,7 +76,7 @@ def gate(request: Request, source: Path | Mapping[str, Any] | None) -> check.Out
         )
     if any(selection.is_of_channels(rule.metric) for rule in policy.rules):
         request = replace(request, channels=True)
-    return check.check(comparison(request), policy)
+    return check(comparison(request), policy)
 
 
 def _kernels_of_sides(request: Request) -> Choices:

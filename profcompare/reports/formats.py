@@ -8,7 +8,7 @@ from itertools import chain
 import pandas as pd
 
 from profcompare.diff.results import Comparison
-from profcompare.gate.check import Outcome
+from profcompare.gate.outcome import Outcome
 from profcompare.reports.blocks import Block
 from profcompare.reports.render import markdown, terminal
 from profcompare.reports.style import Style

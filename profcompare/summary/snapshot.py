@@ -22,6 +22,8 @@ FORMAT, VERSION = "profcompare-snapshot", 1
 MAX_BYTES = 512 << 20
 SAMPLE = 32
 
+# We write the format first, but a tool that sorts keys or lays JSON out may have moved it a little.
+_MARK, _HEAD = re.compile(rb'"format"\s*:\s*"%s"' % FORMAT.encode()), 4096
 _SHAREABLE = ("rocm_version", "gpu_chip_id", "compute_partition", "memory_partition")
 _WITH_UNIT = re.compile(r"(.+) \[(.+)\]")
 _PATH = re.compile(r"(?<!\S)(?:[A-Za-z]:)?[\w.~-]*[/\\]\S*[/\\]")
@@ -32,7 +34,7 @@ def is_snapshot(path: Path) -> bool:
         return False
     try:
         with path.open("rb") as file:
-            return file.read(256).removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{")
+            return _MARK.search(file.read(_HEAD)) is not None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
 

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from profcompare.model.counters import CYCLE_COUNTERS
 from profcompare.model.note import Note
 from profcompare.model.run import LAUNCH_FACTS, Array, Run, combination_codes, first_rows
 from profcompare.summary.summary import GROUP_KEYS, Summary
-from profcompare.support.config import shipped
 from profcompare.support.text import listing, plural
 
 _FEW_CALLS = 10
@@ -30,7 +30,7 @@ def summarize(run: Run) -> Summary:
     groups = {key: table[key].iloc[firsts].to_numpy() for key in GROUP_KEYS}
     groups |= {"calls": calls.astype(float), "total": total}
     groups |= _quantiles(columns["duration"], group, calls, counts[timed].astype(int))
-    witnesses = [name for name in shipped("verdicts.yaml")["cycle_counters"] if name in columns]
+    witnesses = [name for name in CYCLE_COUNTERS if name in columns]
     steady = {
         name: _steady(columns[name], group, firsts, calls) for name in ("duration", *witnesses)
     }
@@ -48,8 +48,13 @@ def summarize(run: Run) -> Summary:
         units=run.units,
         rounding=run.rounding,
         first_dispatch=table.dispatch.min(),
-        span=(table.start.min(), table.start.max()),
+        span=_span(table.start),
     )
+
+
+def _span(starts: pd.Series) -> tuple[float, float]:
+    known = starts.dropna()
+    return (float(known.min()), float(known.max())) if len(known) else (np.nan, np.nan)
 
 
 def numeric_columns(run: Run) -> dict[str, Array]:

@@ -1,5 +1,6 @@
 """Why a kernel changed: the rules of configs/causes.yaml, and what bounds it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from profcompare.diff.judge import tolerances as noise
 from profcompare.diff.match.shapes import Matched
-from profcompare.diff.results import BETTER, CHANGED, TOTAL, WORSE, Explanation, Timing
+from profcompare.diff.results import BETTER, CHANGED, TOTAL, WORSE, Explanation, Judgement
 from profcompare.metrics.evaluate import Formulas
 from profcompare.metrics.values import Values
 from profcompare.model import counters
@@ -88,7 +89,12 @@ class _Moves:
 
 
 def explain(
-    matched: Matched, before: Array, after: Array, verdicts: Array, timing: Timing, same_gpu: bool
+    matched: Matched,
+    before: Array,
+    after: Array,
+    verdicts: Array,
+    judgements: Sequence[Judgement],
+    same_gpu: bool,
 ) -> dict[int, Explanation]:
     """For each kernel whose time really changed, or something in it that repeats exactly."""
     formulas = matched.runs[0].formulas
@@ -98,16 +104,16 @@ def explain(
     real = (verdicts == BETTER) | (verdicts == WORSE) | (verdicts == CHANGED)
     for key in ("launch.grid", "launch.workgroup"):  # another mix of shapes is no cause
         real[matched.mixed, keys.index(key)] = False
-    timed = (timing.verdicts == BETTER) | (timing.verdicts == WORSE)
+    timed = np.array([one.is_confirmed for one in judgements])
+    percents = np.array([one.percent for one in judgements])
     # Another clock is worth telling wherever time moved, since the cycles stay level.
-    reclocked = real[:, keys.index("gpu.clock")] & (np.abs(timing.change) > 3)
+    reclocked = real[:, keys.index("gpu.clock")] & (np.abs(percents) > 3)
     real[:, keys.index("gpu.clock")] &= reclocked & same_gpu
     rows = timed | (same_gpu & (reclocked | (real & exact & telling).any(axis=1)))
 
     every_rule = shipped("causes.yaml")
     exact_rules = {name: rule for name, rule in every_rule.items() if rule.get("exact")}
-    shorter = np.minimum(timing.before, timing.after)
-    slowdowns = np.where(timed, 100 * np.abs(timing.after - timing.before) / shorter, 0)
+    slowdowns = np.where(timed, np.maximum(percents, -100 * percents / (100 + percents)), 0)
     found = {}
     for row in np.flatnonzero(rows[:TOTAL]).tolist():
         changed = np.flatnonzero(real[row])
@@ -116,7 +122,7 @@ def explain(
         causes = [] if same_gpu else [_Cause("gpu", "it ran on another GPU", [])]
         # With time unchanged there is no telling which way to look, so both are tried.
         for wording, (fast, slow) in (("slower", sides), ("faster", sides[::-1])):
-            if not timed[row] or (wording == "slower") == (timing.change[row] > 0):
+            if not timed[row] or (wording == "slower") == (percents[row] > 0):
                 moves = _Moves(fast, slow, {keys[at] for at in changed}, slowdowns[row])
                 causes += moves.causes(wording, rules)
         causes = list({cause.text: cause for cause in causes}.values())[:_MOST_CAUSES]
@@ -138,6 +144,6 @@ def explain(
 def _is_telling(formulas: Formulas, key: str) -> bool:
     """About the kernel: not about the machine, nor a mere consequence of the change in time."""
     inputs = formulas.inputs(key)
-    consequences = (*_FOLLOW_TIME, *shipped("verdicts.yaml")["cycle_counters"])
+    consequences = (*_FOLLOW_TIME, *counters.CYCLE_COUNTERS)
     of_kernel = not any(name in consequences or counters.OF_MACHINE.match(name) for name in inputs)
     return bool(inputs) and of_kernel and not formulas.metrics[key].per

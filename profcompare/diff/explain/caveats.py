@@ -7,7 +7,7 @@ import numpy as np
 
 from profcompare.diff.match import pairing
 from profcompare.diff.match.shapes import Matched
-from profcompare.diff.results import NOISE, TOTAL, UNSURE, Diff, Difference, Side
+from profcompare.diff.results import TOTAL, Diff, Difference, Side
 from profcompare.metrics.hardware import NVIDIA, UNSTATED
 from profcompare.metrics.metric import Metric
 from profcompare.metrics.selection import Line
@@ -17,7 +17,6 @@ from profcompare.model.note import Note
 from profcompare.model.run import LAUNCH_FACTS, Array
 from profcompare.model.system import System
 from profcompare.summary.summary import Summary
-from profcompare.support.config import shipped
 from profcompare.support.text import listing, nearest, plural
 
 _DETAILS = {
@@ -84,6 +83,19 @@ def run_notes(side: Side, lines: Sequence[Line], column: dict[str, int]) -> Iter
     yield from run.summary.notes
     shown = {line.metric.key: line.metric for line in lines}
     yield from _unknown_counters(run, [x for x in shown.values() if x.file], column)
+    yield from _disagreeing_passes(run, shown, column)
+    yield from _theoretical_ceilings(side, shown, column)
+    from_rocprof = run.summary.producer.startswith("rocprof")  # a workload has its own note
+    if run.formulas.family == UNSTATED and run.summary.counter_names and from_rocprof:
+        yield Note(
+            "The files do not name the GPU, so metrics that need hardware constants are n/a. "
+            "Name it with --specs-correction gpu_arch:gfx90a,cu_per_gpu:110, for example."
+        )
+
+
+def _disagreeing_passes(
+    run: Values, shown: dict[str, Metric], column: dict[str, int]
+) -> Iterator[Note]:
     above = {k: run.values[:, column[k]] > 101 for k, metric in shown.items() if metric.is_share}
     below = {key: np.broadcast_to(rows, len(run.names)) for key, rows in run.excess.items()}
     for found, text in (
@@ -95,21 +107,19 @@ def run_notes(side: Side, lines: Sequence[Line], column: dict[str, int]) -> Iter
             rows = np.any([found[key] for key in keys], axis=0)
             count = plural(rows[:TOTAL].sum(), "kernel")
             yield Note(text.format(count, listing(keys, 3)), _kernels(run, rows), frozenset(keys))
-    theoretical = frozenset(
-        key
-        for key, metric in shown.items()
-        if metric.measured_peak
-        and metric.measured_peak not in run.summary.system.facts
-        and not np.isnan(side.percent_of_peak[:, column[key]]).all()
-    )
-    if theoretical:
-        yield Note("Ceilings that no roofline.csv gives are theoretical.", keys=theoretical)
-    from_rocprof = run.summary.producer.startswith("rocprof")  # a workload has its own note
-    if run.formulas.family == UNSTATED and run.summary.counter_names and from_rocprof:
-        yield Note(
-            "The files do not name the GPU, so metrics that need hardware constants are n/a. "
-            "Name it with --specs-correction gpu_arch:gfx90a,cu_per_gpu:110, for example."
-        )
+
+
+def _theoretical_ceilings(
+    side: Side, shown: dict[str, Metric], column: dict[str, int]
+) -> Iterator[Note]:
+    keys = set()
+    for key, metric in shown.items():
+        measured = metric.measured_peak in side.run.summary.system.facts
+        has_peak = not np.isnan(side.percent_of_peak[:, column[key]]).all()
+        if metric.measured_peak and has_peak and not measured:
+            keys.add(key)
+    if keys:
+        yield Note("Ceilings that no roofline.csv gives are theoretical.", keys=frozenset(keys))
 
 
 def _unknown_counters(run: Values, metrics: list[Metric], column: dict[str, int]) -> Iterator[Note]:
@@ -123,9 +133,7 @@ def _unknown_counters(run: Values, metrics: list[Metric], column: dict[str, int]
             yield Note(f"{metric.file}: {metric.key} needs {absent[0]}, not in this run{hint}")
 
 
-def diff_notes(
-    baseline: Side, diff: Diff, matched: Matched, column: dict[str, int]
-) -> Iterator[Note]:
+def diff_notes(baseline: Side, diff: Diff, matched: Matched) -> Iterator[Note]:
     run, systems = diff.side.run, [side.summary.system for side in matched.runs]
     if not diff.same_gpu:
         ours, theirs = _told_apart(*systems)
@@ -141,33 +149,27 @@ def diff_notes(
             f"Other ranks ({theirs}; the baseline has {ours}): the totals are not of the same "
             "job, and nothing counts as a gain."
         )
-    yield from _kernel_notes(diff, matched, column["time.mean"])
+    yield from _kernel_notes(diff, matched)
 
 
-def _kernel_notes(diff: Diff, matched: Matched, mean: int) -> Iterator[Note]:
-    run, timing = diff.side.run, diff.timing
-    by_text = defaultdict(list)
+def _kernel_notes(diff: Diff, matched: Matched) -> Iterator[Note]:
+    rows_by_text = defaultdict(list)
     for row, how in diff.pairings.items():
         if how != pairing.BY_OPTION:
             word = "by" if how == pairing.BY_SIMILAR_NAME else "as"
-            by_text[f"Paired {word} {how}; override with --pair."].append(row)
-    for row, reason in enumerate(timing.reasons[:TOTAL]):
-        by_text[reason].append(row)
-    gap = np.abs(diff.change[:, mean] - timing.change)  # between the plain mean and the steady one
-    gap_ns = np.abs(diff.after[:, mean] - diff.before[:, mean] - (timing.after - timing.before))
-    warm_up = (gap > 10) & (gap_ns > shipped("verdicts.yaml")["time"]["repeats_floor_ns"])
-    warm_up &= (timing.verdicts == NOISE) | (gap > np.abs(timing.change) / 2)
-    warm_up &= timing.verdicts != UNSURE  # which has its own reason
+            rows_by_text[f"Paired {word} {how}; override with --pair."].append(row)
+    for row, judgement in enumerate(diff.judgements[:TOTAL]):
+        rows_by_text[judgement.reason].append(row)
     has_grids = ~np.isnan(sum(side.columns["grid"] for side in matched.runs))
     for text, rows in (
         (_MIXED, matched.mixed),
         (_RESHAPED, matched.reshaped & has_grids),
-        (_WARM_UP, warm_up),
+        (_WARM_UP, np.array([one.without_warm_up for one in diff.judgements])),
     ):
-        by_text[text] += np.flatnonzero(rows[:TOTAL]).tolist()
-    for text, numbers in by_text.items():
+        rows_by_text[text] += np.flatnonzero(rows[:TOTAL]).tolist()
+    for text, numbers in rows_by_text.items():
         if text and numbers:
-            yield Note(text, frozenset(run.names[row] or "" for row in numbers))
+            yield Note(text, frozenset(diff.side.run.names[row] or "" for row in numbers))
 
 
 def counter_notes(baseline: Summary, run: Summary) -> Iterator[Note]:

@@ -1,11 +1,12 @@
 """A verdict for every kernel and metric."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from profcompare.diff.judge import statistics
-from profcompare.diff.judge import tolerances as noise
+from profcompare.diff import thresholds as limits
+from profcompare.diff.judge import statistics, tolerances
 from profcompare.diff.match.shapes import Matched
 from profcompare.diff.results import (
     ADDED,
@@ -18,11 +19,11 @@ from profcompare.diff.results import (
     TOTAL,
     UNSURE,
     WORSE,
-    Timing,
+    Judgement,
 )
+from profcompare.model.counters import CYCLE_COUNTERS
 from profcompare.model.run import Array
 from profcompare.model.system import FACTS
-from profcompare.support.config import shipped
 
 _WORDS = np.array([MISSING, SAME, NOISE, BETTER, WORSE, CHANGED], dtype=object)
 _PLAIN = ("grid", "workgroup")  # the mix itself, which must not be weighed away
@@ -66,21 +67,26 @@ def _equal(before: Array, after: Array) -> Array:
     return np.abs(after - before) <= 1e-13 * np.abs(before)  # sums in another order
 
 
-def judge_metrics(matched: Matched, figures: list[Figures], timing: Timing) -> Array:
+def judge_metrics(
+    matched: Matched, figures: list[Figures], judgements: Sequence[Judgement]
+) -> Array:
     before, after = (one.values for one in figures)
     metrics = matched.runs[0].formulas.metrics
     rise = after - before
-    real = np.abs(rise) > _tolerances(matched, figures, timing)
+    real = np.abs(rise) > _tolerances(matched, figures, judgements)
     real &= _repeats_agree(matched, rise.shape)
     gain = rise * np.array([metric.better for metric in metrics.values()])
     cases = [np.isnan(rise), _equal(before, after), ~real, gain > 0, gain < 0]
     verdicts = _WORDS[np.select(cases, range(len(cases)), len(cases))]
 
-    column = {name: position for position, name in enumerate(metrics)}
     timed = ["duration" in matched.runs[0].formulas.inputs(name) for name in metrics]
-    notable = np.abs(rise) >= shipped("verdicts.yaml")["time"]["trace_floor"] * np.abs(before)
-    verdicts[np.outer(timing.verdicts == UNSURE, timed) & notable & (verdicts == NOISE)] = UNSURE
-    _judge_times(matched, timing, column, before, after, verdicts)
+    notable = np.abs(rise) >= limits.NOTABLE.share * np.abs(before)
+    verdicts[
+        np.outer([one.verdict == UNSURE for one in judgements], timed)
+        & notable
+        & (verdicts == NOISE)
+    ] = UNSURE
+    _judge_times(matched, judgements, before, after, verdicts)
 
     present = [~np.isnan(run.columns["calls"]) for run in matched.runs]
     verdicts[present[1] & ~present[0]] = ADDED
@@ -95,26 +101,25 @@ def judge_facts(ours: dict[str, float], theirs: dict[str, float]) -> dict[str, t
     return dict(zip(FACTS, changes, strict=True))
 
 
-def _tolerances(matched: Matched, figures: list[Figures], timing: Timing) -> Array:
+def _tolerances(matched: Matched, figures: list[Figures], judgements: Sequence[Judgement]) -> Array:
     # What follows from time is as real as the time is, and that has been judged already.
-    confirmed = (timing.verdicts == BETTER) | (timing.verdicts == WORSE)
+    confirmed = np.array([one.is_confirmed for one in judgements])
     observed = np.abs(figures[1].columns["duration"] - figures[0].columns["duration"])
-    config = shipped("verdicts.yaml")
     rounding = max(run.summary.rounding for run in matched.runs)
     errors = []
     for run, one in zip(matched.runs, figures, strict=True):
         tight = {
-            name: config["time"]["repeats_floor"] * one.columns[name]
-            for name in ("duration", *config["cycle_counters"])
+            name: limits.BY_REPEATS.share * one.columns[name]
+            for name in ("duration", *CYCLE_COUNTERS)
             if name in one.columns
         }
         known = {name: np.where(confirmed, slack, np.nan) for name, slack in tight.items()}
         known["duration"] = tight["duration"] + np.where(confirmed, 0, np.nan_to_num(observed))
-        errors.append(noise.errors(run.formulas, one.columns, one.values, known, rounding))
+        errors.append(tolerances.errors(run.formulas, one.columns, one.values, known, rounding))
     error = np.maximum(*errors)
     # A hit rate that doubles from 0.01% has not changed in any way that matters.
     is_percent = [metric.unit == "%" for metric in matched.runs[0].formulas.metrics.values()]
-    return np.where((error > 0) & is_percent, np.maximum(error, config["percent_floor"]), error)
+    return np.where((error > 0) & is_percent, np.maximum(error, limits.PERCENT_POINTS), error)
 
 
 def _repeats_agree(matched: Matched, shape: tuple[int, ...]) -> Array:
@@ -138,14 +143,14 @@ def _repeats_agree(matched: Matched, shape: tuple[int, ...]) -> Array:
 
 def _judge_times(
     matched: Matched,
-    timing: Timing,
-    column: dict[str, int],
+    judgements: Sequence[Judgement],
     before: Array,
     after: Array,
     verdicts: Array,
 ) -> None:
     """The time metrics take the verdict on time, as far as it holds for each."""
-    cost = np.where(timing.verdicts == SAME, NOISE, timing.verdicts)
+    cost = np.array([NOISE if one.verdict == SAME else one.verdict for one in judgements])
+    keys = list(matched.runs[0].formulas.metrics)
     direction = (cost == WORSE).astype(int) - (cost == BETTER)
     same_calls = _equal(*(run.columns["calls"] for run in matched.runs))
     mixed, several = matched.mixed.copy(), np.zeros(len(cost), dtype=bool)
@@ -154,7 +159,7 @@ def _judge_times(
     else:
         several[TOTAL] = True
     for name in ("time.mean", "wave.kernel_time", "time.median", "time.total"):
-        at = column[name]
+        at = keys.index(name)
         rise = after[:, at] - before[:, at]
         if name == "time.total":
             other_work = ~several & (~same_calls | mixed)
@@ -162,7 +167,7 @@ def _judge_times(
         else:
             found = np.where(several & ~same_calls, CHANGED, cost)
         if name == "time.median":
-            moved = np.abs(rise) >= shipped("verdicts.yaml")["time"]["floor"] * before[:, at]
+            moved = np.abs(rise) >= limits.BY_CYCLES.share * before[:, at]
             found = np.where(moved & (direction * rise >= 0), found, NOISE)
         decided = np.isnan(rise) | (_equal(before[:, at], after[:, at]) & (direction == 0))
         verdicts[:, at] = np.where(decided, verdicts[:, at], found)

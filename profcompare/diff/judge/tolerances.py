@@ -1,7 +1,7 @@
 """How far a metric can move by chance: each counter's tolerance, carried through the formula."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 
 import numpy as np
@@ -48,31 +48,13 @@ def errors(
 
     `known` holds the tolerances that do not come from the tables.
     """
-    many_dies = formulas.constants["num_xcd"] != 1
-    slack = {}
-    for name, column in columns.items():
-        relative, absolute = tolerance(name, many_dies)
-        relative += 0 if name in COLUMNS else rounding
-        if relative or absolute:
-            usual = relative * np.abs(column) + absolute
-            slack[name] = (
-                np.where(np.isnan(known[name]), usual, known[name]) if name in known else usual
-            )
-
-    # Inputs that share no metric can be nudged at once, so a few dozen trials serve for all.
-    trial_of: dict[str, int] = {}
+    slack = _slack(columns, known, rounding, many_dies=formulas.constants["num_xcd"] != 1)
     inputs = [[x for x in formulas.inputs(name) if x in slack] for name in formulas.metrics]
-    rivals: dict[str, set[str]] = {name: set() for name in slack}
-    for names in inputs:
-        for name in names:
-            rivals[name].update(names)
-    for name, others in rivals.items():
-        taken = {trial_of.get(other) for other in others}
-        trial_of[name] = next(trial for trial in range(len(taken) + 1) if trial not in taken)
+    trial_of = _trials(inputs, slack)
     trials = np.arange(max(trial_of.values(), default=0) + 1)[:, None]
-    nudged = {
-        n: x + slack[n] * (trials == trial_of[n]) if n in slack else x for n, x in columns.items()
-    }
+    nudged = dict(columns)
+    for name, trial in trial_of.items():
+        nudged[name] = columns[name] + np.where(trials == trial, slack[name], 0)
     evaluation = formulas.on(nudged)
     found = np.zeros(values.shape[::-1])
     for position, name in enumerate(formulas.metrics):
@@ -80,3 +62,32 @@ def errors(
             moves = np.abs(evaluation(name) - values[:, position])
             found[position] = np.add.reduce(moves, where=moves > 0) if moves.ndim == 2 else 0
     return found.T
+
+
+def _slack(
+    columns: Mapping[str, Array], known: Mapping[str, Array], rounding: float, many_dies: bool
+) -> dict[str, Array]:
+    """How far each column that is not exact can be off."""
+    slack = {}
+    for name, column in columns.items():
+        relative, absolute = tolerance(name, many_dies)
+        if name not in COLUMNS:
+            relative += rounding
+        if relative or absolute:
+            slack[name] = relative * np.abs(column) + absolute
+            if name in known:
+                slack[name] = np.where(np.isnan(known[name]), slack[name], known[name])
+    return slack
+
+
+def _trials(inputs: list[list[str]], names: Iterable[str]) -> dict[str, int]:
+    """Inputs that share no metric can be nudged at once, so a few dozen trials serve for all."""
+    rivals: dict[str, set[str]] = {name: set() for name in names}
+    for of_one_metric in inputs:
+        for name in of_one_metric:
+            rivals[name].update(of_one_metric)
+    trial_of: dict[str, int] = {}
+    for name, others in rivals.items():
+        taken = {trial_of.get(other) for other in others}
+        trial_of[name] = next(trial for trial in range(len(taken) + 1) if trial not in taken)
+    return trial_of

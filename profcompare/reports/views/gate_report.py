@@ -7,7 +7,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from profcompare.diff.results import CHANGED, UNSURE
-from profcompare.gate.check import EXIT_CODES, PASS, Finding, Outcome
+from profcompare.gate.outcome import PASS, Finding, Outcome
 from profcompare.gate.policy import FAIL, WARN
 from profcompare.reports.blocks import Block, Text
 from profcompare.reports.style import Style
@@ -45,12 +45,18 @@ def _limit(outcome: Outcome, finding: Finding, style: Style) -> str:
 def statement(outcome: Outcome, finding: Finding, style: Style) -> str:
     """Both values, and the limit."""
     if not finding.limit:
-        what = "launched in new shapes" if finding.verdict == CHANGED else finding.verdict
+        what = (
+            "launched in new shapes"
+            if finding.reading.verdict == CHANGED
+            else finding.reading.verdict
+        )
         return f"the kernel was {what}."
     metric = outcome.comparison.metrics[finding.metric]
-    before, after = style.quantities([finding.before, finding.after], metric.unit)
-    change = style.change(finding.change, finding.before, finding.after)
-    values = f"is {after}" if math.isnan(finding.before) else f"{before} -> {after} ({change})"
+    before, after = style.quantities([finding.reading.before, finding.reading.after], metric.unit)
+    change = style.change(finding.reading.change, finding.reading.before, finding.reading.after)
+    values = (
+        f"is {after}" if math.isnan(finding.reading.before) else f"{before} -> {after} ({change})"
+    )
     title = f" ({metric.place.title})" * bool(metric.places and not metric.key.startswith("time."))
     rule = f"rule '{finding.rule}'" if finding.rule != metric.key else "the rule"
     return f"{metric.key}{title} {values}; {rule} allows {_limit(outcome, finding, style)}."
@@ -81,7 +87,7 @@ def findings(outcome: Outcome, view: View) -> Iterator[Block]:
         for number, finding in enumerate(found[: None if style.everything else most]):
             name = view.marked(view.name(finding.row), finding.row, finding.metric or "time.mean")
             joined = bool(number) and severity == WARN
-            lead = severity.upper() + f" ({UNSURE})" * (finding.verdict == UNSURE)
+            lead = severity.upper() + f" ({UNSURE})" * (finding.reading.verdict == UNSURE)
             yield Text(f"{lead}  {name}: {statement(outcome, finding, style)}", joined=joined)
             remark = finding.remark if finding.row in explained else remarks(outcome, finding)
             repeated = not finding.limit and remark in said
@@ -116,10 +122,10 @@ def describe_finding(outcome: Outcome, finding: Finding) -> dict[str, Any]:
         "rule": finding.rule,
         "key": finding.metric or None,
         "unit": _unit(outcome, finding) or None,
-        "baseline": plain(finding.before),
-        "value": plain(finding.after),
-        "change_pct": plain(finding.change),
-        "verdict": finding.verdict or None,
+        "baseline": plain(finding.reading.before),
+        "value": plain(finding.reading.after),
+        "change_pct": plain(finding.reading.change),
+        "verdict": finding.reading.verdict or None,
         "limit": limit
         and {"kind": limit.kind, "percent": plain(limit.percent), "amount": plain(limit.amount)},
         "message": f"{statement(outcome, finding, Style())} {finding.remark}".strip(),
@@ -133,7 +139,7 @@ def as_json(outcome: Outcome) -> Iterator[str]:
     content = {
         "schema_version": records.SCHEMA_VERSION,
         "status": outcome.status,
-        "exit_code": EXIT_CODES[outcome.status],
+        "exit_code": outcome.exit_code,
         "failures": [one for one in found if one["severity"] == FAIL],
         "undecided": outcome.undecided,
         "warnings": [one for one in found if one["severity"] == WARN],

@@ -196,14 +196,14 @@ def describe_run(comparison: Comparison, side: Side) -> dict[str, Any]:
 
 def describe_kernel(comparison: Comparison, diff: Diff, row: int) -> dict[str, Any]:
     baseline, explanation = comparison.sides[0], diff.explanations.get(row)
-    low, high = map(plain, diff.timing.interval[row])
+    judgement = diff.judgements[row]
     return {
         "kernel": diff.side.run.names[row] or baseline.run.names[row],
         "pair": baseline.run.names[row],
         "verdict": sentences.verdict_of(comparison, diff, row),
         "change_pct": plain(diff.change[row, comparison.column["time.mean"]]),
-        "steady_change_pct": plain(diff.timing.change[row]),
-        "ratio_interval": None if low is None else [low, high],
+        "steady_change_pct": plain(judgement.percent),
+        "ratio_interval": judgement.interval and list(map(plain, judgement.interval)),
         "contribution_ns": plain(diff.contribution[row]),
         "split_ns": {reason: plain(values[row]) for reason, values in diff.split.items()},
         "summary": sentences.kernel(comparison, diff, row, "It"),

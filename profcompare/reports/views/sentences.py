@@ -87,8 +87,10 @@ def split(diff: Diff, style: Style) -> str:
 
 
 def interval(diff: Diff, row: int) -> str:
-    low, high = diff.timing.interval[row]
-    return "" if math.isnan(low) else f"{100 * (low - 1):+.1f}% to {100 * (high - 1):+.1f}%"
+    if not (ratios := diff.judgements[row].interval):
+        return ""
+    low, high = ratios
+    return f"{100 * (low - 1):+.1f}% to {100 * (high - 1):+.1f}%"
 
 
 def cause(diff: Diff, row: int) -> str:
@@ -96,9 +98,7 @@ def cause(diff: Diff, row: int) -> str:
     if explanation and explanation.causes:
         return f"Likely cause: {listing(explanation.causes)}."
     return (
-        "No known cause fits the collected counters."
-        if diff.timing.verdicts[row] in (BETTER, WORSE)
-        else ""
+        "No known cause fits the collected counters." if diff.judgements[row].is_confirmed else ""
     )
 
 
@@ -109,13 +109,12 @@ def kernel(comparison: Comparison, diff: Diff, row: int, name: str) -> str:
         return (
             f"{name} runs only in {(diff.side if verdict == ADDED else comparison.sides[0]).label}."
         )
-    mean, steady = diff.change[row, comparison.column["time.mean"]], diff.timing.change[row]
-    warm_up = abs(mean - steady) > abs(steady) / 2
-    by = _by(steady if warm_up and (verdict != UNSURE or abs(steady) > abs(mean)) else mean)
+    judgement, mean = diff.judgements[row], diff.change[row, comparison.column["time.mean"]]
+    by = _by(judgement.percent if judgement.without_warm_up else mean)
     if verdict in (BETTER, WORSE):
         return f"{name} is {by}. {cause(diff, row)}"
     opening = {UNSURE: f"{name} may be {by}", MISSING: f"{name} has no time to compare"}
-    aside = ", warm-up aside" * bool(abs(mean - steady) >= _VISIBLE)
+    aside = ", warm-up aside" if judgement.without_warm_up else ""
     same = f"{name} takes the same time{' within noise' * (verdict == NOISE)}{aside}"
     sentence = opening.get(verdict, same)
     if not explanation:

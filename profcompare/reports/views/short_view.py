@@ -142,9 +142,8 @@ def kernel_changes(view: View, diff: Diff, number: int, most: int) -> Iterator[B
 
 def _explanations(view: View, diff: Diff, most: int) -> Iterator[Block]:
     comparison = view.comparison
-    timed = (BETTER, WORSE)
     rows = [row for row in diff.ranking if row in diff.explanations]
-    rows.sort(key=lambda row: diff.timing.verdicts[row] not in timed)
+    rows.sort(key=lambda row: not diff.judgements[row].is_confirmed)
     alone = (len(diff.ranking) == 1 and diff.ranking) or []
     for row in rows[:most] or alone:
         sentence = sentences.kernel(

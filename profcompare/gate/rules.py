@@ -1,0 +1,110 @@
+"""One rule on the rows that it covers: what it finds, and what it could not evaluate."""
+
+import math
+from dataclasses import dataclass, field
+
+from profcompare.diff.results import Comparison
+from profcompare.gate.limits import beyond_limit
+from profcompare.gate.outcome import Finding
+from profcompare.gate.policy import Limit, Rule
+from profcompare.gate.scope import rows_named, some_kernels
+from profcompare.metrics.catalogue import built_in
+from profcompare.model import counters
+from profcompare.model.kernel_names import parts
+from profcompare.support.text import clip, nearest
+
+
+@dataclass
+class RuleResult:
+    key: str  # the rule's metric, as these runs spell it
+    findings: list[Finding] = field(default_factory=list)
+    evaluated: set[int] = field(default_factory=set)
+    baseline_lacks: set[int] = field(default_factory=set)
+    candidate_lacks: set[int] = field(default_factory=set)
+    undecided: list[str] = field(default_factory=list)
+    not_collected: str = ""  # what a default rule skipped, since the baseline lacks it
+
+
+def apply_rule(comparison: Comparison, rule: Rule, rows: list[int]) -> RuleResult:
+    result = RuleResult(_as_spelled(comparison, rule.metric))
+    if rule.is_default and not _is_defined(comparison, rule.metric):
+        return result
+    named = {pattern: rows_named(comparison, [pattern]) for pattern in rule.kernels}
+    if named:
+        result.undecided += [_no_match(comparison, rule, x) for x in named if not named[x]]
+        covered = set().union(*named.values())
+        if not covered:
+            return result
+        rows = [row for row in (*rows, comparison.size) if row in covered]
+    for limit in rule.limits:
+        for row in rows:
+            _evaluate(comparison, rule, limit, row, result)
+    _report_missing(comparison, rule, result)
+    if not rule.is_default:
+        result.undecided += _why_idle(comparison, rule, named, result)
+    return result
+
+
+def _as_spelled(comparison: Comparison, metric: str) -> str:
+    spelled = {counters.identity(key): key for key in comparison.column}
+    return spelled.get(counters.identity(metric), metric)
+
+
+def _is_defined(comparison: Comparison, metric: str) -> bool:
+    """The default rules name the metrics of both vendors."""
+    families = built_in()[metric].formulas
+    return any(side.run.formulas.family in families for side in comparison.sides)
+
+
+def _no_match(comparison: Comparison, rule: Rule, pattern: str) -> str:
+    functions = {parts(comparison.name(row))[0] for row in range(comparison.size)}
+    hint = nearest(pattern, functions) or "."
+    return f"Rule '{rule.name}': no kernel matches '{clip(pattern)}'{hint}"
+
+
+def _evaluate(
+    comparison: Comparison, rule: Rule, limit: Limit, row: int, result: RuleResult
+) -> None:
+    baseline, candidate = comparison.sides[0], comparison.sides[-1]
+    if candidate.run.names[row] is None:
+        return
+    if limit.is_change and (not comparison.diffs or baseline.run.names[row] is None):
+        return
+    if limit.is_change and math.isnan(comparison.value(baseline, row, result.key)):
+        result.baseline_lacks.add(row)
+    elif math.isnan(comparison.value(candidate, row, result.key)):
+        result.candidate_lacks.add(row)
+    else:
+        result.evaluated.add(row)
+        if finding := beyond_limit(comparison, rule, limit, result.key, row):
+            result.findings.append(finding)
+
+
+def _report_missing(comparison: Comparison, rule: Rule, result: RuleResult) -> None:
+    key, gaps = result.key, [(comparison.sides[-1], result.candidate_lacks)]
+    if not rule.is_default:
+        gaps.append((comparison.sides[0], result.baseline_lacks))
+    elif result.baseline_lacks and result.evaluated:
+        result.not_collected = f"{key} of {some_kernels(comparison, result.baseline_lacks)}"
+    elif result.baseline_lacks:
+        result.not_collected = key
+    maybe_misspelt = key.startswith("counter.") and key not in comparison.column
+    hint = nearest(key, comparison.column) if maybe_misspelt else ""
+    for side, rows in gaps:
+        if rows:
+            where = f"in {side.label} for {some_kernels(comparison, rows)}"
+            result.undecided.append(f"Rule '{rule.name}': {key} is missing {where}{hint or '.'}")
+
+
+def _why_idle(
+    comparison: Comparison, rule: Rule, named: dict[str, set[int]], result: RuleResult
+) -> list[str]:
+    """A user's rule, or one of its patterns, that had nothing to judge."""
+    lead = f"Rule '{rule.name}'"
+    if not comparison.diffs and any(limit.is_change for limit in rule.limits):
+        return [f"{lead} matches nothing: it needs a baseline."]
+    reached = result.evaluated | result.baseline_lacks | result.candidate_lacks
+    if not reached:
+        return [f"{lead} matches nothing: its kernels are ignored, or not in both runs."]
+    idle = [pattern for pattern, rows in named.items() if rows and not rows & reached]
+    return [f"{lead}: '{clip(pattern)}' is ignored, or not in both runs." for pattern in idle]
