@@ -9,12 +9,10 @@ from itertools import chain
 from typing import Any
 
 from profcompare.model.note import Note
-from profcompare.model.system import CEILINGS, FACTS, System
-from profcompare.readers.hardware_files import ALIASES
-from profcompare.readers.table import key
+from profcompare.model.system import ALIASES, CEILINGS, FACTS, System
 from profcompare.support.config import shipped
 from profcompare.support.errors import UsageError
-from profcompare.support.text import clip, listing, nearest
+from profcompare.support.text import clip, key, listing, nearest
 
 CDNA = ("cdna1", "cdna2", "cdna3", "cdna4")
 UNSTATED, OTHER_AMD, NVIDIA = "unstated_amd", "other_amd", "nvidia"

@@ -10,10 +10,9 @@ from profcompare.metrics.catalogue import Catalogue, is_per_channel, raw_counter
 from profcompare.metrics.hardware import OTHER_AMD
 from profcompare.metrics.metric import Metric, Place
 from profcompare.model import counters
-from profcompare.readers.table import key
 from profcompare.support.config import shipped
 from profcompare.support.errors import UsageError
-from profcompare.support.text import clip, listing, nearest
+from profcompare.support.text import clip, key, listing, nearest
 
 OTHER, COUNTERS = "Other Metrics", "Raw Counters"
 

@@ -11,8 +11,7 @@ from profcompare.metrics import hardware
 from profcompare.model.note import Note
 from profcompare.model.run import Run
 from profcompare.pipeline.tasks import Task, Unselected
-from profcompare.readers import Part
-from profcompare.readers.folders import several_runs
+from profcompare.readers import Part, several_runs
 from profcompare.summary.summary import Summary, merge
 from profcompare.support.errors import InputError, ProfcompareError, UsageError
 from profcompare.support.text import plural

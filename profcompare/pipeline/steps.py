@@ -15,12 +15,11 @@ from profcompare.gate.outcome import Outcome
 from profcompare.gate.policy import load_policy
 from profcompare.metrics import selection
 from profcompare.model.note import Note
-from profcompare.model.run import Run
+from profcompare.model.run import Run, stack
 from profcompare.pipeline.inputs import Input
 from profcompare.pipeline.ranks import as_one_run
 from profcompare.pipeline.request import Choices, Request
 from profcompare.pipeline.tasks import Selected, selected_run
-from profcompare.readers.passes import stack
 from profcompare.summary.summarize import summarize
 from profcompare.summary.summary import Summary
 from profcompare.support.errors import UsageError

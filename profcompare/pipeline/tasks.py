@@ -11,10 +11,9 @@ from profcompare.metrics import hardware
 from profcompare.metrics.catalogue import Catalogue
 from profcompare.metrics.dispatches import with_extremes
 from profcompare.model.note import Note
-from profcompare.model.run import Run
+from profcompare.model.run import Run, take
 from profcompare.pipeline.filters import Filter, kept_rows, nothing_matched
-from profcompare.readers import Part, omniperf
-from profcompare.readers.passes import take
+from profcompare.readers import Part
 from profcompare.summary import snapshot
 from profcompare.summary.summarize import summarize
 from profcompare.summary.summary import Summary
@@ -40,10 +39,7 @@ class Task:
             return []
         if isinstance(self.origin, Path):
             return [self.origin]
-        files = []
-        for path in self.origin.paths:
-            files += omniperf.files(path) if path.is_dir() else [path]
-        return files
+        return self.origin.files
 
     @property
     def size(self) -> int:
@@ -86,7 +82,7 @@ def selected_run(task: Task) -> Selected | Unselected:
         run = _completed(task.origin, task.corrections) if task.corrections else task.origin
         return _filtered(run, task.filters)
     try:
-        run = readers.read(task.origin, task.channels)
+        run = readers.read(task.origin, readers.Options(channels=task.channels))
     except NoKernels as error:
         if task.origin.guessed:  # a launcher or a data loader
             return Unselected(str(error), idle=True)

@@ -9,20 +9,17 @@ from pathlib import Path
 
 from profcompare.model.run import Run
 from profcompare.readers import repairs
-from profcompare.readers.amd import omniperf
 from profcompare.readers.amd.passes import are_of_one_program, join_files
 from profcompare.readers.discovery import Part, locate, several_runs
 from profcompare.readers.reader import Options
 from profcompare.readers.registry import read_path
 from profcompare.support.errors import NoKernels
 
-__all__ = ["Options", "Part", "locate", "omniperf", "read", "several_runs"]
+__all__ = ["Options", "Part", "locate", "read", "several_runs"]
 
 
-def read(part: Part, options: Options | bool) -> Run:
+def read(part: Part, options: Options) -> Run:
     """One process's run."""
-    if isinstance(options, bool):
-        options = Options(channels=options)
     runs = [read_path(path, options) for path in part.paths]
     run = runs[0] if len(runs) == 1 else _as_passes(runs, part.paths)
     rows = "dispatches" if run.statistics is None else "statistics"

@@ -1,5 +1,0 @@
-"""Moved: import these from profcompare.support.text."""
-
-from profcompare.support.text import key
-
-__all__ = ["key"]
