@@ -21,7 +21,7 @@ def command(metric: str | None, **given: Any) -> None:
     from profcompare.metrics.catalogue import Catalogue
     from profcompare.pipeline import steps
     from profcompare.reports.render import terminal
-    from profcompare.reports.views import metric_help
+    from profcompare.reports.views import metric_help, metric_working
 
     if given["reference"]:
         return output.show([metric_help.reference()], "markdown")
@@ -35,5 +35,5 @@ def command(metric: str | None, **given: Any) -> None:
     if given["paths"]:
         # Only a block that names them has the L2's channels read.
         request = options.request(given, [found.key] if selection.is_of_channels(found.key) else [])
-        blocks += metric_help.working(steps.comparison(request), found, style)
+        blocks += metric_working.working(steps.comparison(request), found, style)
     output.show(terminal.render(blocks, style))

@@ -19,6 +19,11 @@ class Table:
     joined: bool = False
     optional: Sequence[int] = field(default=())  # columns to drop, in order, if it is too wide
 
+    @property
+    def filled_columns(self) -> list[int]:
+        """Those with something in them, which are the ones to show."""
+        return [at for at in range(len(self.kinds)) if any(row[at] for row in self.rows)]
+
 
 Block = Text | Table
 

@@ -26,9 +26,7 @@ class Style:
         largest = max((abs(value) for value in values if not math.isnan(value)), default=0)
         scale = 1.0
         if unit == "ns":
-            unit = self.time_unit or next(
-                u for u, x in TIME_UNITS.items() if largest >= x or x == 1
-            )
+            unit = self.time_unit or _readable_time_unit(largest)
             scale = TIME_UNITS[unit]
         elif self.decimals is None and largest >= 1e6 and not unit.startswith(_NEVER_SCALED):
             prefix, scale = next(entry for entry in _PREFIXES if largest >= entry[1])
@@ -47,7 +45,10 @@ class Style:
         return self.quantities([value], unit)[0]
 
     def signed_time(self, value: float) -> str:
-        return "0" if value == 0 else "+" * bool(value > 0) + self.quantity(value, "ns")
+        if value == 0:
+            return "0"
+        text = self.quantity(value, "ns")
+        return f"+{text}" if value > 0 else text
 
     def _digits(self, value: float, unscaled: bool) -> str:
         if math.isnan(value):
@@ -73,3 +74,10 @@ class Style:
             if 0 < abs(percent - landmark) < 0.05:
                 return f"{percent:+.3f}%" if abs(percent - landmark) >= 0.001 else f"~{landmark}%"
         return f"{percent:+.1f}%"
+
+
+def _readable_time_unit(nanoseconds: float) -> str:
+    for unit, size in TIME_UNITS.items():
+        if nanoseconds >= size:
+            return unit
+    return "ns"

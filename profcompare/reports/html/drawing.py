@@ -2,12 +2,15 @@
 
 import html
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from profcompare.reports.blocks import letter
+from profcompare.reports.style import TIME_UNITS, Style
 from profcompare.support.text import clip, printable
 
 Figure = dict[str, Any]
+Trace = dict[str, Any]
 Chart = Figure | str
 
 # After Okabe and Ito. Each run also has a pattern, a dash and a symbol of its own.
@@ -48,6 +51,11 @@ def marker(side: int, size: int) -> dict[str, Any]:
     return {"color": colour(side), "symbol": _SYMBOLS[side % len(_SYMBOLS)], "size": size}
 
 
+def arrow(**settings: Any) -> dict[str, Any]:
+    """An annotation that points from (ax, ay) to (x, y)."""
+    return {"text": "", "axref": "x", "ayref": "y", **settings, "arrowcolor": GREY}
+
+
 def axis(title: str, **settings: Any) -> dict[str, Any]:
     return {
         "title": {"text": title, "standoff": 8},
@@ -63,10 +71,31 @@ def row_axis(labels: list[str]) -> dict[str, Any]:
     return axis("", range=[len(labels) - 0.5, -0.5], showgrid=False, **ticks)
 
 
-def figure(data: list[dict[str, Any]], height: int, **layout: Any) -> Figure:
+def figure(data: list[Trace], height: int, **layout: Any) -> Figure:
     legend = {"orientation": "h", "x": 1, "xanchor": "right", "y": 1.01, "yanchor": "bottom"}
     margin = {"l": 8, "r": 16, "t": 12, "b": 8}
     return {
         "data": data,
         "layout": {"height": height, "margin": margin, "legend": legend, **layout},
     }
+
+
+def bars(values: Sequence[float], labels: list[str], **settings: Any) -> Trace:
+    return {
+        "type": "bar",
+        "orientation": "h",
+        "x": list(map(number, values)),
+        "y": list(range(len(values))),
+        "text": labels,
+        "textposition": "outside",
+        "constraintext": "none",
+        "cliponaxis": False,
+        "hoverinfo": "skip",
+        **settings,
+    }
+
+
+def time_unit(style: Style, times: Sequence[float]) -> tuple[str, float]:
+    """The unit for an axis of these times, and its size in nanoseconds."""
+    unit = style.numbers(times, "ns")[1]
+    return unit, TIME_UNITS[unit]

@@ -1,7 +1,9 @@
 """The memory hierarchy from LDS to HBM, with every run's traffic on each link."""
 
+from collections.abc import Iterable
 from typing import Any
 
+from profcompare.metrics.metric import Metric
 from profcompare.reports.blocks import letter
 from profcompare.reports.html import drawing
 from profcompare.reports.html.drawing import Chart
@@ -28,67 +30,94 @@ _CHAIN = (
     ("", {"fabric.hbm_reads": "reads", "fabric.hbm_writes": "writes"}),
     ("HBM", {"memory.bandwidth_percent": "of peak"}),
 )
-_LINE, _UNIT_WIDTH, _LABEL_WIDTH, _VALUE_WIDTH, _CHANGE_WIDTH = 17, 116, 175, 90, 135
+
+# In pixels, which are also the units of the axes.
+_LINE = 17
+_UNIT_WIDTH = 116
+_LABEL_WIDTH = 175  # with the baseline's value
+_VALUE_WIDTH = 90
+_CHANGE_WIDTH = 135
+_LABELS_AT = _UNIT_WIDTH + 8
 
 
 def memory_chart(view: View, row: int) -> Chart:
-    sides = view.comparison.sides
-    shown = [[x for x in view.lines_of(keys) if view.has_value(row, x)] for _, keys in _CHAIN]
-    if not any(shown):
+    collected = [_collected(view, row, labels) for _, labels in _CHAIN]
+    if not any(collected):
         return "No memory counters were collected."
-    notes: list[dict[str, Any]] = []
-    shapes: list[dict[str, Any]] = []
-    rights = [
-        _UNIT_WIDTH + _LABEL_WIDTH + n * (_VALUE_WIDTH + _CHANGE_WIDTH) for n in range(len(sides))
-    ]
-    rights = [rights[0], *(right - _CHANGE_WIDTH for right in rights[1:])]
-    width = rights[-1] + (_CHANGE_WIDTH if len(sides) > 1 else 10)
-
-    def write(words: str, x: float, y: float, anchor: str) -> None:
-        notes.append({"text": words, "x": x, "y": y, "xanchor": anchor, "showarrow": False})
-
-    for number, right in enumerate(rights):
-        write(f"<b>{letter(number)}</b>", right, _LINE / 2, "right")
+    sheet = _Sheet(len(view.comparison.sides))
     top = _LINE + 4
-    for (unit, labels), lines in zip(_CHAIN, shown, strict=True):
-        bottom = top + _LINE * max(len(lines), 1 if unit else 2) + 12
+    for (unit, labels), metrics in zip(_CHAIN, collected, strict=True):
+        least_lines = 1 if unit else 2  # an arrow needs room
+        bottom = top + _LINE * max(len(metrics), least_lines) + 12
         middle = (top + bottom) / 2
         if unit:
-            box = {"type": "rect", "x0": 1, "y0": top, "y1": bottom, "layer": "below"}
-            shapes.append(
-                box | {"x1": width, "fillcolor": "rgba(138,146,156,0.13)", "line": {"width": 0}}
-            )
-            shapes.append(box | {"x1": _UNIT_WIDTH, "line": {"color": drawing.GREY, "width": 1.5}})
-            write(f"<b>{unit}</b>", _UNIT_WIDTH / 2, middle, "center")
+            sheet.draw_unit(unit, top, bottom)
         else:
-            ends = {"x": _UNIT_WIDTH / 2, "ax": _UNIT_WIDTH / 2, "y": bottom, "ay": top}
-            arrow = {
-                "arrowside": "end+start",
-                "arrowhead": 2,
-                "startarrowhead": 2,
-                "arrowcolor": drawing.GREY,
-            }
-            notes.append({"text": "", "axref": "x", "ayref": "y", **ends, **arrow})
-            if not lines:
-                write("<i>not collected</i>", _UNIT_WIDTH + 8, middle, "left")
-        for at, line in enumerate(lines):
-            y, metric = middle + _LINE * (at - (len(lines) - 1) / 2), line.metric
-            write(labels[metric.key], _UNIT_WIDTH + 8, y, "left")
-            values = [view.comparison.value(side, row, metric.id) for side in sides]
-            unit_text = "" if metric.unit == "conflicts" else metric.unit
-            for right, value in zip(rights, view.style.quantities(values, unit_text), strict=True):
-                write(value, right, y, "right")
-            for right, diff in zip(rights[1:], view.comparison.diffs, strict=True):
-                write(" ".join(view.change(diff, row, metric.id)), right + 8, y, "left")
+            sheet.draw_link(top, bottom)
+            if not metrics:
+                sheet.write("<i>not collected</i>", _LABELS_AT, middle, "left")
+        for at, metric in enumerate(metrics):
+            y = middle + _LINE * (at - (len(metrics) - 1) / 2)
+            sheet.write(labels[metric.key], _LABELS_AT, y, "left")
+            _write_values(sheet, view, row, metric, y)
         top = bottom
-    fixed = {"visible": False, "fixedrange": True}
-    return drawing.figure(
-        [],
-        top + 2,
-        width=width,
-        margin=dict.fromkeys("lrtb", 0),
-        xaxis={"range": [0, width], **fixed},
-        yaxis={"range": [top + 2, 0], **fixed},
-        shapes=shapes,
-        annotations=notes,
-    )
+    return sheet.figure(height=top + 2)
+
+
+def _collected(view: View, row: int, keys: Iterable[str]) -> list[Metric]:
+    return [line.metric for line in view.lines_of(keys) if view.has_value(row, line)]
+
+
+def _write_values(sheet: "_Sheet", view: View, row: int, metric: Metric, y: float) -> None:
+    comparison = view.comparison
+    values = [comparison.value(side, row, metric.id) for side in comparison.sides]
+    unit = "" if metric.unit == "conflicts" else metric.unit  # the label says it
+    for right, text in zip(sheet.rights, view.style.quantities(values, unit), strict=True):
+        sheet.write(text, right, y, "right")
+    for right, diff in zip(sheet.rights[1:], comparison.diffs, strict=True):
+        sheet.write(" ".join(view.change(diff, row, metric.id)), right + 8, y, "left")
+
+
+class _Sheet:
+    """Boxes and arrows on the left, then a column of values for each run."""
+
+    def __init__(self, runs: int) -> None:
+        self.rights = [_UNIT_WIDTH + _LABEL_WIDTH]  # the right edge of each run's values
+        end = self.rights[0]
+        for _ in range(1, runs):
+            self.rights.append(end + _VALUE_WIDTH)
+            end += _VALUE_WIDTH + _CHANGE_WIDTH
+        self.width = end if runs > 1 else end + 10
+        self.shapes: list[dict[str, Any]] = []
+        self.annotations: list[dict[str, Any]] = []
+        for side, right in enumerate(self.rights):
+            self.write(f"<b>{letter(side)}</b>", right, _LINE / 2, "right")
+
+    def write(self, text: str, x: float, y: float, anchor: str) -> None:
+        annotation = {"text": text, "x": x, "y": y, "xanchor": anchor, "showarrow": False}
+        self.annotations.append(annotation)
+
+    def draw_unit(self, name: str, top: float, bottom: float) -> None:
+        box = {"type": "rect", "x0": 1, "y0": top, "y1": bottom, "layer": "below"}
+        band = {"x1": self.width, "fillcolor": "rgba(138,146,156,0.13)", "line": {"width": 0}}
+        frame = {"x1": _UNIT_WIDTH, "line": {"color": drawing.GREY, "width": 1.5}}
+        self.shapes += [box | band, box | frame]
+        self.write(f"<b>{name}</b>", _UNIT_WIDTH / 2, (top + bottom) / 2, "center")
+
+    def draw_link(self, top: float, bottom: float) -> None:
+        ends = {"x": _UNIT_WIDTH / 2, "ax": _UNIT_WIDTH / 2, "y": bottom, "ay": top}
+        heads = {"arrowside": "end+start", "arrowhead": 2, "startarrowhead": 2}
+        self.annotations.append(drawing.arrow(**ends, **heads))
+
+    def figure(self, height: int) -> Chart:
+        fixed = {"visible": False, "fixedrange": True}
+        return drawing.figure(
+            [],
+            height,
+            width=self.width,
+            margin=dict.fromkeys("lrtb", 0),
+            xaxis={"range": [0, self.width], **fixed},
+            yaxis={"range": [height, 0], **fixed},
+            shapes=self.shapes,
+            annotations=self.annotations,
+        )

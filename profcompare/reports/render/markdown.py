@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from profcompare.reports.blocks import Block, Text
+from profcompare.reports.blocks import Block, Table
 from profcompare.support.text import printable
 
 # An underscore inside a word is no markup. `@`, `#` and `://` would notify people or make links.
@@ -20,15 +20,22 @@ def escape(text: str) -> str:
 
 def render(blocks: Iterable[Block]) -> Iterator[str]:
     for block in blocks:
-        if isinstance(block, Text):
-            yield f"**{escape(block.text)}**\n\n" if block.heading else f"{escape(block.text)}\n\n"
-            continue
-        kept = [at for at in range(len(block.kinds)) if any(row[at] for row in block.rows)]
-        yield _row([escape(block.header[at]) if block.header else "" for at in kept])
-        yield _row(["---:" if block.kinds[at] == "r" else "---" for at in kept])
-        yield from (_row([escape(row[at]) for at in kept]) for row in block.rows)
+        if isinstance(block, Table):
+            yield from _table(block)
+        elif block.heading:
+            yield f"**{escape(block.text)}**\n"
+        else:
+            yield f"{escape(block.text)}\n"
         yield "\n"
 
 
-def _row(cells: Sequence[str]) -> str:
+def _table(table: Table) -> Iterator[str]:
+    columns = table.filled_columns
+    yield row([escape(table.header[at]) if table.header else "" for at in columns])
+    yield row(["---:" if table.kinds[at] == "r" else "---" for at in columns])
+    for cells in table.rows:
+        yield row([escape(cells[at]) for at in columns])
+
+
+def row(cells: Sequence[str]) -> str:
     return f"| {' | '.join(cells)} |\n"

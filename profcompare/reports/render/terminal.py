@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 import click
 from tabulate import tabulate
@@ -14,14 +15,17 @@ from profcompare.support.text import printable
 _COLOURS = {"worse": "red", "fail": "red", "better": "green", "pass": "green"}
 _COLOURS |= dict.fromkeys(("unsure", "warn", "missing", "cannot"), "yellow")
 _COLOURS |= dict.fromkeys(("changed", "added", "removed"), "cyan")
-_NARROWEST_NAME = 22
+_TITLE = "h"  # beside the kinds of a table's columns
+_NARROW_NAME = 22
+_NARROWEST = 8
 _GAP = 2
 
 
 def render(blocks: Iterable[Block], style: Style) -> Iterator[str]:
     for number, block in enumerate(blocks):
+        gap = "\n" if number and not block.joined else ""
         text = _text(block, style) if isinstance(block, Text) else _table(block, style)
-        yield "\n" * bool(number and not block.joined) + text + "\n"
+        yield f"{gap}{text}\n"
 
 
 def _plain(text: str) -> str:
@@ -34,54 +38,93 @@ def _text(block: Text, style: Style) -> str:
     lines = textwrap.wrap(
         _plain(block.text), style.width, subsequent_indent=indent, break_on_hyphens=False
     )
-    return "\n".join(
-        click.style(x, bold=True) if block.heading and style.colour else x for x in lines
-    )
+    if block.heading and style.colour:
+        lines = [click.style(line, bold=True) for line in lines]
+    return "\n".join(lines)
 
 
 def _table(table: Table, style: Style) -> str:
-    header, rows = list(map(_plain, table.header)), [list(map(_plain, row)) for row in table.rows]
-    widths = [max(map(len, column)) for column in zip(*rows, *[header] * bool(header), strict=True)]
-    least = [
-        min(w, _NARROWEST_NAME) if k == "n" else w
-        for w, k in zip(widths, table.kinds, strict=False)
-    ]
-    kept = [at for at in range(len(widths)) if any(row[at] for row in rows)]
-
-    def needs(columns: Sequence[int], sizes: Sequence[int] = least) -> int:
-        return sum(sizes[at] + _GAP for at in columns) + _GAP * (table.joined - 1)
-
+    indent = "  " if table.joined else ""
+    room = style.width - len(indent)
+    columns = {at: _column(table, at) for at in table.filled_columns}
     for at in table.optional:
-        if needs(kept) > style.width and at in kept:
-            kept.remove(at)
-    # What is still too wide continues in a second table, under the same names.
-    leading = [at for at in kept if at <= table.kinds.find("n")]
-    parts: list[list[int]] = [list(leading)]
-    for at in kept[len(leading) :]:
-        if needs([*parts[-1], at]) > style.width and len(parts[-1]) > len(leading):
-            parts.append(list(leading))
-        parts[-1].append(at)
+        if _least_width(columns.values()) > room:
+            columns.pop(at, None)
+    names = [column for at, column in columns.items() if at <= table.kinds.find("n")]
+    others = list(columns.values())[len(names) :]
+    texts = [_lay_out(part, room, style) for part in _parts(names, others, room)]
+    lines = "\n\n".join(texts).split("\n")
+    return "\n".join((indent + line).rstrip() for line in lines)
+
+
+@dataclass(frozen=True)
+class _Column:
+    kind: str
+    title: str | None
+    cells: list[str]
+    width: int
+
+
+def _column(table: Table, at: int) -> _Column:
+    title = _plain(table.header[at]) if table.header else None
+    cells = [_plain(row[at]) for row in table.rows]
+    width = max(map(len, [title or "", *cells]))
+    return _Column(kind=table.kinds[at], title=title, cells=cells, width=width)
+
+
+def _total(widths: Sequence[int]) -> int:
+    return sum(widths) + _GAP * (len(widths) - 1)
+
+
+def _least_width(columns: Iterable[_Column]) -> int:
+    """With the names wrapped as far as they stay easy to read."""
+    return _total([min(x.width, _NARROW_NAME) if x.kind == "n" else x.width for x in columns])
+
+
+def _parts(names: list[_Column], others: list[_Column], room: int) -> list[list[_Column]]:
+    """What is too wide continues in a further table, beside the same names."""
+    parts = [list(names)]
+    for column in others:
+        has_values = len(parts[-1]) > len(names)
+        if has_values and _least_width([*parts[-1], column]) > room:
+            parts.append(list(names))
+        parts[-1].append(column)
+    return parts
+
+
+def _fitted_widths(columns: list[_Column], room: int) -> list[int]:
+    """Narrows the widest of the names, a little at a time. With no names, any column."""
+    widths = [column.width for column in columns]
+    every = range(len(columns))
+    can_wrap = [at for at in every if columns[at].kind == "n"] or every
+    while (excess := _total(widths) - room) > 0:
+        widest = max(can_wrap, key=lambda at: widths[at])
+        if widths[widest] <= _NARROWEST:
+            break
+        widths[widest] -= min(excess, widths[widest] // 8)
+    return widths
+
+
+def _lay_out(columns: list[_Column], room: int, style: Style) -> str:
     texts = []
-    for part in parts:
-        sizes = list(widths)
-        names = [at for at in part if table.kinds[at] == "n"] or part
-        while (
-            needs(part, sizes) > style.width
-            and sizes[widest := max(names, key=sizes.__getitem__)] > 8
-        ):
-            sizes[widest] -= max(1, min(needs(part, sizes) - style.width, sizes[widest] // 8))
-        cells = [[_cell(row[at], table.kinds[at], sizes[at], style) for at in part] for row in rows]
-        titles = [[_cell(header[at], "h", sizes[at], style) for at in part]] if header else []
-        alignment = ["right" if table.kinds[at] == "r" else "left" for at in part]
-        text = tabulate(titles + cells, tablefmt="plain", colalign=alignment, disable_numparse=True)
-        texts.append("\n".join(("  " * table.joined + line).rstrip() for line in text.split("\n")))
-    return "\n\n".join(texts)
+    for column, width in zip(columns, _fitted_widths(columns, room), strict=True):
+        cells = [_cell(text, column.kind, width, style) for text in column.cells]
+        if column.title is not None:
+            cells.insert(0, _cell(column.title, _TITLE, width, style))
+        texts.append(cells)
+    rows = list(zip(*texts, strict=True))
+    alignment = ["right" if column.kind == "r" else "left" for column in columns]
+    return tabulate(rows, tablefmt="plain", colalign=alignment, disable_numparse=True)
 
 
 def _cell(text: str, kind: str, width: int, style: Style) -> str:
     if len(text) > width:
         return "\n".join(textwrap.wrap(text, width, break_on_hyphens=False))
-    if style.colour and text and kind == "h":
+    if not (style.colour and text):
+        return text
+    if kind == _TITLE:
         return click.style(text, bold=True)
-    colour = _COLOURS.get(text.split(" ")[0].lower()) if style.colour and kind == "v" else None
-    return click.style(text, fg=colour) if colour else text
+    verdict = text.split(" ")[0].lower()
+    if kind == "v" and verdict in _COLOURS:
+        return click.style(text, fg=_COLOURS[verdict])
+    return text

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 
 from profcompare.diff.results import TOTAL, Comparison
 from profcompare.metrics.selection import Line, chooses
@@ -11,6 +11,7 @@ from profcompare.reports.blocks import Block, Table, Text, letter
 from profcompare.reports.style import NOT_AVAILABLE, Style
 from profcompare.reports.views import short_view
 from profcompare.reports.views.view import View
+from profcompare.summary.summary import Summary
 from profcompare.support.text import clip, listing, plural
 
 _TOP_LISTED, _TOP_TABULATED = 10, 5
@@ -24,13 +25,14 @@ def full_view(comparison: Comparison, style: Style) -> Iterator[Block]:
             yield from short_view.differences(view, diff, number, _TOP_LISTED)
     else:
         yield from short_view.overview(view)
+    lines = comparison.lines
     if chooses(blocks, "0.1"):
         yield from _top_kernels(view, style.top or _TOP_LISTED)
+        lines = [line for line in lines if line.place.table != "0.1"]
     if chooses(blocks, "0.2") or not blocks:
         yield from _dispatches(view, style.top or _TOP_LISTED)
     if chooses(blocks, "1.1") or not blocks:
         yield from _system(view)
-    lines = [x for x in comparison.lines if not (x.place.table == "0.1" and chooses(blocks, "0.1"))]
     if lines:
         yield from _kernels(view, lines)
     yield from view.notes()
@@ -69,107 +71,106 @@ def _dispatches(view: View, most: int | None) -> Iterator[Block]:
         launches = summary.launches[:most].join(summary.groups, on="group")
         times = view.style.quantities(launches.duration.tolist(), "ns")
         ids = launches[["dispatch", "gpu", "rank", "grid"]].to_numpy().tolist()
-        rows = [
-            [dispatch, view.short[kernel], *others, time]
-            for kernel, time, numbers in zip(launches.kernel, times, ids, strict=True)
-            for dispatch, *others in [["" if math.isnan(n) else f"{n:.0f}" for n in numbers]]
-        ]
+        rows = []
+        for kernel, time, numbers in zip(launches.kernel, times, ids, strict=True):
+            dispatch, gpu, rank, grid = map(_whole_number, numbers)
+            rows.append([dispatch, view.short[kernel], gpu, rank, grid, time])
         yield Table(["-d", "Kernel", "GPU", "Rank", "Grid", "Time"], rows, "rnrrrr")
         if rest := len(summary.launches) - len(rows):
             yield Text(f"... and {plural(rest, 'more dispatch')}; see --list-stats.", joined=True)
 
 
+def _whole_number(value: float) -> str:
+    return "" if math.isnan(value) else f"{value:.0f}"
+
+
 def system_rows(comparison: Comparison) -> list[list[str]]:
     """A row per fact, with a cell for each run."""
-    described = []
-    for side in comparison.sides:
-        summary, system = side.run.summary, side.run.summary.system
-        facts = {name: f"{system.facts[name]:,.10g}" for name in FACTS if name in system.facts}
-        names = {"producer": summary.producer, "gpu_model": system.model, "gpu_arch": system.arch}
-        described.append(names | facts | system.details)
-    every = dict.fromkeys(name for one in described for name, value in one.items() if value)
-    return [[name, *(one.get(name) or NOT_AVAILABLE for one in described)] for name in every]
+    runs = [_system_facts(side.run.summary) for side in comparison.sides]
+    names = dict.fromkeys(chain.from_iterable(runs))
+    return [[name, *(facts.get(name, NOT_AVAILABLE) for facts in runs)] for name in names]
+
+
+def _system_facts(summary: Summary) -> dict[str, str]:
+    system = summary.system
+    facts = {"producer": summary.producer, "gpu_model": system.model, "gpu_arch": system.arch}
+    facts |= {name: f"{system.facts[name]:,.10g}" for name in FACTS if name in system.facts}
+    return {name: text for name, text in (facts | system.details).items() if text}
 
 
 def _system(view: View) -> Iterator[Block]:
     count = len(view.comparison.sides)
-    rows = [
-        [
-            name,
-            *(clip(x, 200) for x in values),
-            "changed" * (len(set(values) - {NOT_AVAILABLE}) > 1),
-        ]
-        for name, *values in system_rows(view.comparison)
-    ]
+    rows = []
+    for name, *values in system_rows(view.comparison):
+        differs = len(set(values) - {NOT_AVAILABLE}) > 1
+        rows.append([name, *(clip(value, 200) for value in values), "changed" if differs else ""])
     yield Table(["1.1 System Info", *map(letter, range(count)), ""], rows, "n" * (count + 1) + "v")
 
 
 def _kernels(view: View, lines: Sequence[Line]) -> Iterator[Block]:
     comparison = view.comparison
     most = view.style.top or (comparison.size if comparison.kernels_chosen else _TOP_TABULATED)
-    rows = list(range(min(most, comparison.size)))
-    for row in [TOTAL] * (comparison.size > 1) + rows:
-        name = (
-            f"(all) {plural(comparison.size, 'kernel')} together"
-            if row == TOTAL
-            else view.name(row)
-        )
-        yield Text(f"== {name} ==", heading=True)
-        empty = []
-        for heading, group in groupby(lines, lambda line: line.heading):
-            table = list(group)
-            if any(view.has_value(row, line) for line in table):
-                yield metric_table(view, row, heading, table)
-            else:
-                empty.append(table[0].place.table or heading)
-        if empty:
-            yield Text(f"All n/a: {listing(empty, 60)}.")
-    if rest := comparison.size - len(rows):
+    if comparison.size > 1:
+        yield Text(f"== (all) {plural(comparison.size, 'kernel')} together ==", heading=True)
+        yield from _tables(view, TOTAL, lines)
+    for row in range(min(most, comparison.size)):
+        yield Text(f"== {view.name(row)} ==", heading=True)
+        yield from _tables(view, row, lines)
+    if comparison.size > most:
         yield Text(
-            f"The tables of {plural(rest, 'shorter kernel')} are left out. Choose kernels with -k, "
-            "raise --max-stat-num, or use --format csv."
+            f"The tables of {plural(comparison.size - most, 'shorter kernel')} are left out. "
+            "Choose kernels with -k, raise --max-stat-num, or use --format csv."
         )
 
 
-def metric_table(view: View, row: int, heading: str, lines: Sequence[Line]) -> Table:
-    comparison, style, rows = view.comparison, view.style, []
-    for line in lines:
-        at, name = comparison.column[line.metric.id], line.metric.id
-        values = [side.run.values[row, at] for side in comparison.sides]
-        shares = [side.percent_of_peak[row, at] for side in comparison.sides]
-        peaks = ["" if math.isnan(x) or line.metric.unit == "%" else f"{x:.1f}%" for x in shares]
-        if comparison.diffs:
-            texts, unit = style.numbers(values, line.metric.unit)
-            cells = [texts[0]]
-            for text, diff in zip(texts[1:], comparison.diffs, strict=True):
-                cells += [text, *view.change(diff, row, name)]
-            rows.append([line.place.title, unit, *cells, *peaks])
+def _tables(view: View, row: int, lines: Sequence[Line]) -> Iterator[Block]:
+    tabulate = _table_of_changes if view.comparison.diffs else _table_of_one_run
+    empty = []
+    for heading, group in groupby(lines, lambda line: line.heading):
+        its_lines = list(group)
+        if any(view.has_value(row, line) for line in its_lines):
+            yield tabulate(view, row, heading, its_lines)
         else:
-            run = comparison.sides[0].run
-            values += [run.low[row, at], run.high[row, at], run.peaks[at]]
-            (mean, *others), unit = style.numbers(values, line.metric.unit)
-            others = ["" if text == NOT_AVAILABLE else text for text in others]
-            rows.append(
-                [
-                    line.place.title,
-                    unit,
-                    mean,
-                    *others,
-                    *peaks,
-                    view.marked("", row, line.metric.key),
-                ]
-            )
-    if not comparison.diffs:
-        return Table(
-            [heading, "Unit", "Mean", "Min", "Max", "Peak", "Of peak", ""], rows, "ntrrrrrt"
-        )
+            empty.append(its_lines[0].place.table or heading)
+    if empty:
+        yield Text(f"All n/a: {listing(empty, 60)}.")
+
+
+def _table_of_one_run(view: View, row: int, heading: str, lines: Sequence[Line]) -> Table:
+    run = view.comparison.sides[0].run
+    rows = []
+    for line in lines:
+        at = view.comparison.column[line.metric.id]
+        values = [run.values[row, at], run.low[row, at], run.high[row, at], run.peaks[at]]
+        (mean, *bounds), unit = view.style.numbers(values, line.metric.unit)
+        bounds = ["" if text == NOT_AVAILABLE else text for text in bounds]
+        marks = view.marked("", row, line.metric.key)
+        rows.append([line.place.title, unit, mean, *bounds, *_of_peak(view, row, line), marks])
+    return Table([heading, "Unit", "Mean", "Min", "Max", "Peak", "Of peak", ""], rows, "ntrrrrrt")
+
+
+def _table_of_changes(view: View, row: int, heading: str, lines: Sequence[Line]) -> Table:
+    comparison = view.comparison
+    rows = []
+    for line in lines:
+        values = [comparison.value(side, row, line.metric.id) for side in comparison.sides]
+        (baseline, *others), unit = view.style.numbers(values, line.metric.unit)
+        cells = [line.place.title, unit, baseline]
+        for text, diff in zip(others, comparison.diffs, strict=True):
+            cells += [text, *view.change(diff, row, line.metric.id)]
+        rows.append(cells + _of_peak(view, row, line))
     letters = [letter(number) for number in range(len(comparison.sides))]
-    header = [heading, "Unit", "A", *(text for x in letters[1:] for text in (x, "Change", ""))]
+    header = [heading, "Unit", "A"]
+    for other in letters[1:]:
+        header += [other, "Change", ""]
     peak_columns = range(len(header), len(header) + len(letters))
-    header += [f"{x}/peak" for x in letters]
-    return Table(
-        header,
-        rows,
-        "ntr" + "rrv" * len(comparison.diffs) + "r" * len(letters),
-        optional=peak_columns[::-1],
-    )
+    header += [f"{one}/peak" for one in letters]
+    kinds = "ntr" + "rrv" * len(comparison.diffs) + "r" * len(letters)
+    return Table(header, rows, kinds, optional=peak_columns[::-1])
+
+
+def _of_peak(view: View, row: int, line: Line) -> list[str]:
+    """Each run's value as a percentage of its peak, unless it is a percentage already."""
+    at = view.comparison.column[line.metric.id]
+    shares = [side.percent_of_peak[row, at] for side in view.comparison.sides]
+    return ["" if math.isnan(x) or line.metric.unit == "%" else f"{x:.1f}%" for x in shares]
