@@ -11,6 +11,7 @@ from click.testing import CliRunner
 from profcompare.cli import main
 
 REWRITE = "If the change is meant, run `pytest --update-goldens` and read the diff."
+_HELP_WIDTH = 98  # what click leaves of a terminal of 100 columns
 _LONG_FLOAT = re.compile(r"\d+\.\d{9,}(e[-+]?\d+)?")
 _ASSET = re.compile(r"<(script|style)>.*?</\1>", re.DOTALL)
 _PACKED = re.compile(r'(<script type="text/plain"[^>]*>)([^<]*)')
@@ -20,7 +21,9 @@ def transcript(command_line):
     """What `profcompare ...` prints on both streams, and its exit code unless that is 0."""
     program, *arguments = shlex.split(command_line, comments=True)
     assert program == "profcompare"
-    result = CliRunner().invoke(main, arguments, prog_name=program, catch_exceptions=False)
+    result = CliRunner().invoke(
+        main, arguments, prog_name=program, catch_exceptions=False, terminal_width=_HELP_WIDTH
+    )
     text = result.stdout + result.stderr
     if text.startswith("<!doctype html>"):
         text = _PACKED.sub(_unpacked, _ASSET.sub(r"<\1>...</\1>", text)) + "\n"

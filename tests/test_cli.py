@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import COMMAND, ROOT, SAMPLE, as_csv, as_json, cli, paths, process, refusal, shown
+from support import COMMAND, SAMPLE, as_csv, as_json, cli, paths, process, refusal, shown
 from synthetic import launch, machine, workload
 
 import profcompare
@@ -181,13 +181,6 @@ def test_shell_completion(monkeypatch):
     monkeypatch.setenv("COMP_WORDS", "profcompare analyze -b l2.hit_r")
     monkeypatch.setenv("COMP_CWORD", "3")
     assert process().stdout.split() == [b"plain,l2.hit_rate"]
-
-
-def test_the_command_reference_is_fresh():
-    """To renew it, paste each command's --help into its block."""
-    page = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
-    for command in ("analyze", "check", "snapshot", "explain", "doctor"):
-        assert process(command, "--help").stdout.decode().replace("\r", "") in page
 
 
 def test_the_library_does_what_the_command_line_does():
