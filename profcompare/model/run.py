@@ -9,12 +9,22 @@ from numpy.typing import NDArray
 
 from profcompare.model.note import Note
 from profcompare.model.system import System
+from profcompare.model.timeline import Timeline
 
 Array = NDArray[Any]
 
 # Sizes count work-items. LDS is bytes per workgroup, scratch bytes per work-item.
 LAUNCH_FACTS = ("grid", "workgroup", "lds", "scratch", "vgprs", "agprs", "sgprs")
-DISPATCH_COLUMNS = ("dispatch", "kernel", "gpu", "rank", *LAUNCH_FACTS, "start", "duration")
+DISPATCH_COLUMNS = (
+    "dispatch",
+    "kernel",
+    "gpu",
+    "rank",
+    *LAUNCH_FACTS,
+    "start",
+    "duration",
+    "stream",
+)
 
 
 class Timer(Enum):
@@ -47,6 +57,7 @@ class Run:
     timer: Timer = field(default=Timer.TRACE, repr=False)
     # The step to which the file rounds a column of `dispatches`, where it does.
     resolution: dict[str, float] = field(default_factory=dict, repr=False)
+    timeline: Timeline | None = field(default=None, repr=False)  # what a trace has beside kernels
 
 
 def dispatch_table(
@@ -83,7 +94,10 @@ def take(run: Run, rows: Array) -> Run:
     if dispatches.start.dtype == "Int64":
         dispatches["start"] = start_column(exact_starts(dispatches))
     counters = run.counters.iloc[rows].reset_index(drop=True)
-    return replace(run, dispatches=dispatches, counters=counters)
+    timeline = run.timeline
+    if timeline and timeline.launches is not None:
+        timeline = replace(timeline, launches=timeline.launches.iloc[rows].reset_index(drop=True))
+    return replace(run, dispatches=dispatches, counters=counters, timeline=timeline)
 
 
 def stack(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:

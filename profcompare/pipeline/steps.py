@@ -16,6 +16,7 @@ from profcompare.gate.policy import load_policy
 from profcompare.metrics import selection
 from profcompare.model.note import Note
 from profcompare.model.run import Run, stack
+from profcompare.model.timeline import of_ranks
 from profcompare.pipeline.inputs import Input
 from profcompare.pipeline.ranks import as_one_run
 from profcompare.pipeline.request import Choices, Request
@@ -37,6 +38,7 @@ def whole_run(path: Path, channels: bool) -> Run:
     parts = [summarize(x.run) if isinstance(x, Selected) else x for x in results]
     notes = as_one_run(path, tasks, parts).notes
     statistics = [run.statistics for run in runs if run.statistics is not None]
+    ranks = [run.dispatches["rank"].max() for run in runs]
     return replace(
         runs[0],
         source=str(path),
@@ -44,6 +46,7 @@ def whole_run(path: Path, channels: bool) -> Run:
         counters=pd.concat([run.counters for run in runs], ignore_index=True),
         statistics=pd.concat(statistics, ignore_index=True) if statistics else None,
         notes=notes,
+        timeline=of_ranks([run.timeline for run in runs], ranks),
     )
 
 

@@ -1,11 +1,19 @@
 """SQLite files, opened so that nothing is written beside them."""
 
+import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
+from itertools import chain
+
+import numpy as np
+import pandas as pd
 
 from profcompare.readers.file import File
 from profcompare.support.errors import InputError
+
+CHUNK = 100_000  # rows fetched at a time
+UNKNOWN = -1
 
 
 def is_sqlite(file: File) -> bool:
@@ -28,6 +36,20 @@ def columns(database: sqlite3.Connection, table: str) -> set[str]:
     return {name for (name,) in database.execute("SELECT name FROM pragma_table_info(?)", (table,))}
 
 
+def integers(
+    database: sqlite3.Connection, table: str, expressions: Mapping[str, str], most: int
+) -> pd.DataFrame:
+    """A column for each SQL expression. It is UNKNOWN where a cell or a column is absent."""
+    present, cells = columns(database, table), []
+    for expression in expressions.values():
+        known = present.issuperset(re.findall(r"\b[A-Za-z]\w*", expression))
+        cells.append(f"coalesce({expression}, {UNKNOWN})" if known else str(UNKNOWN))
+    query = f"SELECT {', '.join(cells)} FROM {table} LIMIT {most}"
+    rows = database.execute(query) if present else []
+    values = np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, len(cells))
+    return pd.DataFrame(values, columns=list(expressions))
+
+
 @contextmanager
 def opened(file: File) -> Iterator[sqlite3.Connection]:
     path = file.path
@@ -42,5 +64,5 @@ def opened(file: File) -> Iterator[sqlite3.Connection]:
             yield database
     except sqlite3.Error as error:
         raise InputError(f"{path}: the database is damaged or incomplete ({error})") from None
-    except (ValueError, TypeError) as error:
+    except (ValueError, TypeError, OverflowError) as error:
         raise InputError(f"{path}: a column holds the wrong kind of value ({error})") from None

@@ -56,6 +56,7 @@ class _Found:
     path: Path
     reader: Reader
     layout: Hashable  # equal for the files of two ranks
+    rank: int | None = None  # if the file states it
 
     @property
     def name(self) -> str:
@@ -175,10 +176,14 @@ def _in_files(folder: Path, paths: list[Path]) -> list[Part]:
         file = File(path)
         if reader := reader_of(file):
             layout = (reader.name, reader.pass_of(file) if reader.pass_of else None)
-            found.append(_Found(path, reader, layout))
+            found.append(
+                _Found(path, reader, layout, reader.rank_of(file) if reader.rank_of else None)
+            )
     found = _without_other_forms(found)
     if not found:
         return []
+    if len(found) > 1 and all(one.rank is not None for one in found):
+        return _stated_ranks(folder, found)
     if parts := max(_files_as_ranks(found), _files_as_processes(found), key=len):
         return parts
     if len(found) == 1 or all(one.reader.pass_of for one in found):
@@ -197,6 +202,13 @@ def _without_other_forms(found: list[_Found]) -> list[_Found]:
         best = max(one.reader.preference for one in same)
         kept += [one for one in same if one.reader.preference == best]
     return sorted(kept, key=lambda one: one.path)
+
+
+def _stated_ranks(folder: Path, found: list[_Found]) -> list[Part]:
+    """One rank twice means that the folder holds several captures."""
+    if len({one.rank for one in found}) < len(found):
+        raise several_runs(folder, [one.path for one in found])
+    return [_part([one], one.rank) for one in sorted(found, key=lambda one: one.rank or 0)]
 
 
 def _files_as_ranks(found: list[_Found]) -> list[Part]:

@@ -52,5 +52,7 @@ class Reader:
     # Only where several files can be passes of one program. It gives a value that is equal for
     # the files of two ranks, and different for those of two passes.
     pass_of: Callable[[File], Hashable] | None = None
+    # Only where a file can say which rank of a job wrote it.
+    rank_of: Callable[[File], int | None] | None = None
     # Only where a run is a whole folder: the files of it that are read.
     members: Callable[[Path], list[Path]] | None = None

@@ -8,7 +8,7 @@ from profcompare.readers.text.delimited import find_table
 from profcompare.support.errors import InputError
 
 _EXPORT_FIRST = {
-    ".nsys-rep": "nsys stats -r cuda_gpu_trace -f csv -o . FILE",
+    ".nsys-rep": "nsys export --type sqlite FILE",
     ".xlsx": "Save As CSV",
 }
 _JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\{|\[\s*[\[\]{"])')
@@ -24,7 +24,10 @@ def _cause(file: File) -> str | None:
     if how := _EXPORT_FIRST.get(file.path.suffix.lower()):
         return f"export it first, with {how}"
     if databases.is_sqlite(file):
-        return "not a rocpd database, for it has no view 'kernels'; give the profiler's CSV"
+        return (
+            "not a rocpd database, for it has no view 'kernels', nor an export of Nsight Systems; "
+            "give the profiler's CSV"
+        )
     if _JSON.match(file.head):
         return (
             "JSON, but not a snapshot, nor a profile of a known kind; give a profiler's results, "

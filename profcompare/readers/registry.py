@@ -3,15 +3,27 @@
 from pathlib import Path
 
 from profcompare.model.run import Run
-from profcompare.readers.amd import omniperf, rocpd, rocprof, rocprof_stats
+from profcompare.readers.amd import omniperf, rocpd, rocprof, rocprof_json, rocprof_stats
 from profcompare.readers.file import File
-from profcompare.readers.nvidia import ncu_csv, ncu_rep, nsys_summary, nsys_trace
+from profcompare.readers.nvidia import (
+    ncu_csv,
+    ncu_rep,
+    nsys_rep,
+    nsys_sqlite,
+    nsys_summary,
+    nsys_trace,
+)
+from profcompare.readers.pytorch import trace as pytorch_trace
 from profcompare.readers.reader import Options, Reader
 from profcompare.readers.refusals import refusal
 
 # The first that recognises a file reads it.
 READERS: tuple[Reader, ...] = (
     rocpd.READER,
+    nsys_sqlite.READER,
+    nsys_rep.READER,
+    rocprof_json.READER,
+    pytorch_trace.READER,
     ncu_rep.READER,
     ncu_csv.READER,
     omniperf.READER,

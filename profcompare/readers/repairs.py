@@ -15,7 +15,8 @@ def without_impossible_values(run: Run) -> Run:
 
 def _without_impossible_times(run: Run) -> Run:
     duration = run.dispatches.duration.to_numpy()
-    lost = ~(duration > 0)
+    # A file that rounds its times gives the shortest kernels none.
+    lost = ~(duration >= 0) if "duration" in run.resolution else ~(duration > 0)
     if not lost.any():
         return run
     if not lost.all():

@@ -116,6 +116,7 @@ def join(passes: Sequence[Run], trace: Run | None = None) -> Run:
         notes=tuple(dict.fromkeys(notes + absence_notes(absent, aligned.size))),
         rounding=max(run.rounding for run in runs),
         timer=_timer(passes, trace),
+        timeline=None,
     )
 
 

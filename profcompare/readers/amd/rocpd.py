@@ -10,11 +10,14 @@ import pandas as pd
 from profcompare.model import counters
 from profcompare.model.run import Array, Run, Timer, counter_table, dispatch_table
 from profcompare.model.system import System
+from profcompare.model.timeline import Timeline, no_events
 from profcompare.readers import databases
 from profcompare.readers.amd import hardware_files
 from profcompare.readers.amd.passes import in_dispatch_order
+from profcompare.readers.amd.tracing import Traced
 from profcompare.readers.columns import MAX_DISPATCHES, check_size, kernel_column
 from profcompare.readers.file import File
+from profcompare.readers.host import MAX_EVENTS, NO_CORRELATION, check_events, thread_ids
 from profcompare.readers.reader import Offers, Options, Preference, Reader
 from profcompare.support.errors import InputError
 from profcompare.support.text import key
@@ -30,8 +33,10 @@ _COLUMNS = {
     "vgprs": ("vgpr_count",),
     "agprs": ("accum_vgpr_count",),
     "sgprs": ("sgpr_count",),
+    "stream": ("queue_id",),
+    "correlation": ("stack_id",),
 }
-_CHUNK = 100_000
+_REGION = ("category", "name", "tid", "stack_id", "extdata", "start", "end")
 
 
 def recognises(file: File) -> bool:
@@ -53,6 +58,7 @@ def read(file: File, options: Options) -> Run:
             counters=counter_table(len(launches.table), counted),
             system=_system(database, set(launches.table.gpu.unique())),
             timer=Timer.COUNTERS if counted else Timer.TRACE,
+            timeline=None if counted else _timeline(database, launches, file.path),
         )
     return in_dispatch_order(run)
 
@@ -71,7 +77,7 @@ class _Launches:
         )
         names: dict[str, int] = {}
         blocks, starts = [np.empty((len(chosen) + 3, 0))], [pd.Series([], dtype="Int64")]
-        while rows := cursor.fetchmany(_CHUNK):
+        while rows := cursor.fetchmany(databases.CHUNK):
             guids, kernels, begins, *numbers = zip(*rows, strict=True)
             codes = [_coded(guids, self._guids), _coded(kernels, names)]
             blocks.append(np.array([*codes, *numbers], dtype=float))
@@ -83,6 +89,14 @@ class _Launches:
         column = kernel_column([str(name or "") for name in names])[name_codes.astype(int)]
         self.table = dispatch_table(column, columns, pd.concat(starts).array)
         self._ids = pd.Index(processes * 2**40 + columns["dispatch"])
+        self.processes = processes.astype(np.int64)
+        correlations = columns.get("correlation", np.full(len(processes), np.nan))
+        self.correlations = np.nan_to_num(correlations, nan=NO_CORRELATION).astype(np.int64)
+
+    def of_processes(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """The rows of the processes that launched kernels, whose numbers replace `guid`."""
+        rows = rows.assign(process=rows.guid.map(self._guids)).drop(columns="guid").dropna()
+        return rows.astype(dict.fromkeys(rows.columns.drop("name", errors="ignore"), np.int64))
 
     def rows_of(self, guids: pd.Series, dispatches: pd.Series) -> Array:
         """-1 for a launch that is not there."""
@@ -102,7 +116,7 @@ def _counters(
     cursor = database.execute(
         f"SELECT {launches.process}, dispatch_id, counter_name, value FROM counters_collection"
     )
-    while rows := cursor.fetchmany(_CHUNK):
+    while rows := cursor.fetchmany(databases.CHUNK):
         chunk = pd.DataFrame(rows, columns=["guid", "dispatch", "name", "value"])
         chunk["row"] = launches.rows_of(chunk.guid, chunk.dispatch)
         for raw, cells in chunk[chunk.row >= 0].groupby("name"):
@@ -111,6 +125,32 @@ def _counters(
                     counted[name] = np.full(len(launches.table), np.nan)
                 counted[name][cells.row] = cells.value.astype(float)
     return counted
+
+
+def _timeline(database: sqlite3.Connection, launches: _Launches, source: object) -> Timeline:
+    def select(view: str, columns: dict[str, str], condition: str = "1") -> pd.DataFrame:
+        columns = {"guid": launches.process, **columns, "start": "`start`", "end": "`end`"}
+        query = f"SELECT {', '.join(columns.values())} FROM {view} WHERE {condition}"
+        cursor = database.execute(f"{query} LIMIT {MAX_EVENTS + 1}")
+        rows = pd.DataFrame(cursor, columns=list(columns))
+        check_events(len(rows), source)
+        return launches.of_processes(rows)
+
+    def regions(category: str, name: str) -> pd.DataFrame:
+        if not databases.columns(database, "regions").issuperset(_REGION):
+            return no_events()
+        columns = {"name": name, "thread": "tid", "correlation": "stack_id"}
+        rows = select("regions", columns, f"category LIKE '{category}%'")
+        return rows.assign(thread=thread_ids(rows.process.to_numpy(), rows.thread.to_numpy()))
+
+    agents = {"source": "src_agent_abs_index", "target": "dst_agent_abs_index"}
+    has_copies = databases.columns(database, "memory_copies").issuperset(agents.values())
+    traced = Traced(
+        calls=regions("HIP", "name"),
+        markers=regions("MARKER_CORE", "coalesce(json_extract(extdata, '$.message'), name)"),
+        copies=select("memory_copies", agents) if has_copies else pd.DataFrame(),
+    )
+    return traced.timeline(launches.table, launches.processes, launches.correlations)
 
 
 def _system(database: sqlite3.Connection, gpus: set[float]) -> System:

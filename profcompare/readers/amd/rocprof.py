@@ -7,7 +7,7 @@ from dataclasses import replace
 from profcompare.model.note import Note
 from profcompare.model.run import Run
 from profcompare.model.system import System
-from profcompare.readers.amd import dispatch_csv, hardware_files, omniperf
+from profcompare.readers.amd import dispatch_csv, hardware_files, omniperf, trace_files
 from profcompare.readers.file import File
 from profcompare.readers.reader import Offers, Options, Reader
 from profcompare.readers.text.delimited import SUFFIXES, Table
@@ -35,7 +35,12 @@ def read(file: File, options: Options) -> Run:
     rounding = 0.0 if version == "v3" else run.rounding
     producer = f"rocprof{version} {kind}"
     return replace(
-        run, producer=producer, system=system, notes=run.notes + notes, rounding=rounding
+        run,
+        producer=producer,
+        system=system,
+        notes=run.notes + notes,
+        rounding=rounding,
+        timeline=trace_files.timeline(table, run) if kind == "trace" else None,
     )
 
 

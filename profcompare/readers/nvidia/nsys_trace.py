@@ -4,12 +4,15 @@ import re
 from collections import defaultdict
 
 import numpy as np
+import pandas as pd
 
 from profcompare.model import kernel_names
 from profcompare.model.run import Run, counter_table, dispatch_table
 from profcompare.model.system import System
+from profcompare.model.timeline import Timeline
 from profcompare.readers.columns import Growing, Names, Starts, check_size, gpu_numbers
 from profcompare.readers.file import File
+from profcompare.readers.host import copy_table
 from profcompare.readers.reader import Offers, Options, Reader
 from profcompare.readers.text import units
 from profcompare.readers.text.delimited import SUFFIXES, Batch, Table, find_table
@@ -32,13 +35,13 @@ def read(file: File, options: Options) -> Run:
 
 
 class _Launches:
-    """Gathers the rows that are kernels."""
+    """Gathers the rows: kernels, and the copies and fills between them."""
 
     def __init__(self, table: Table) -> None:
         self.table, self.count = table, 0
         self.shape = [table.require(stem + axis) for stem in ("grd", "blk") for axis in "xyz"]
         self.name, self.device = table.require("name"), table.find("device")
-        self.registers = table.find("regtrd")
+        self.registers, self.stream = table.find("regtrd"), table.find("strm")
         self.start = units.find_column(table.header, ["start"], units.NANOSECONDS)
         duration = units.find_column(table.header, ["duration"], units.NANOSECONDS)
         if duration is None:
@@ -50,16 +53,20 @@ class _Launches:
         self.names, self.kernels = Names(_kernel_name), Growing(np.int32)
         self.columns: dict[str, Growing] = defaultdict(Growing)
         self.starts, self.devices = Starts(), set[str]()
+        self.copies: list[pd.DataFrame] = []
 
     @property
     def positions(self) -> list[int]:
         scaled = [column.position for column in (self.start, self.duration, *self.shared) if column]
-        others = [at for at in (self.name, self.device, self.registers) if at is not None]
+        others = [
+            at for at in (self.name, self.device, self.registers, self.stream) if at is not None
+        ]
         return [*self.shape, *scaled, *others]
 
     def add(self, batch: Batch) -> None:
         codes = self.names.encode(batch.columns[self.name])
-        batch = batch.take(np.flatnonzero(codes >= 0))  # the rest are copies and fills
+        self._add_copies(batch.take(np.flatnonzero(codes < 0)))
+        batch = batch.take(np.flatnonzero(codes >= 0))
         self.count += len(batch.lines)
         check_size(self.count, self.table.path)
         self.kernels.add(codes[codes >= 0])
@@ -73,9 +80,23 @@ class _Launches:
             self.columns["lds"].add(np.round(sum(map(batch.scaled, self.shared))))
         if self.registers is not None:
             self.columns["vgprs"].add(batch.numbers([self.registers]))
+        if self.stream is not None:
+            self.columns["stream"].add(gpu_numbers(batch.columns[self.stream]))
         if self.device is not None:
             self.columns["gpu"].add(gpu_numbers(batch.columns[self.device]))
             self.devices.update(batch.columns[self.device].drop_null().unique().to_pylist())
+
+    def _add_copies(self, batch: Batch) -> None:
+        if not self.start:
+            return
+        starts, fraction = batch.instants(self.start.position, self.start.scale)
+        durations = batch.scaled(self.duration)
+        known = ~np.isnan(fraction) & (abs(durations) < 2**53)
+        gpus = np.full(len(known), np.nan)
+        if self.device is not None:
+            gpus = gpu_numbers(batch.columns[self.device])
+        ends = starts[known] + np.rint(durations[known]).astype(np.int64)
+        self.copies.append(copy_table(gpus[known], starts[known], ends))
 
     def run(self) -> Run:
         columns = {name: column.array() for name, column in self.columns.items()}
@@ -90,6 +111,7 @@ class _Launches:
             system=System("NVIDIA", " and ".join(sorted(models))),
             notes=self.table.end_notes(),
             resolution={"lds": lds_step} if lds_step else {},
+            timeline=Timeline(copies=pd.concat(self.copies)) if self.copies else None,
         )
 
 
