@@ -17,7 +17,7 @@ from profcompare.pipeline.dispatches import Dispatches
 from profcompare.pipeline.inputs import Source
 from profcompare.pipeline.keywords import File, Options
 from profcompare.pipeline.request import Request
-from profcompare.reports import formats, notebook
+from profcompare.reports import destinations, formats, notebook
 from profcompare.reports.style import Style
 from profcompare.reports.suffixes import format_of
 from profcompare.support import files
@@ -51,11 +51,16 @@ def check(
 ) -> "GateResult":
     """Applies a policy, from a file or a mapping, or else the default one."""
     request = keywords.request([base] if new is None else [base, new], options)
-    source = Path(policy) if isinstance(policy, str | os.PathLike) else policy
-    return GateResult(steps.gate(request, source))
+    if isinstance(policy, str | os.PathLike):
+        policy = Path(policy)
+        request = replace(request, settings=[*request.settings, policy])
+    return GateResult(request, steps.gate(request, policy))
 
 
 class _Report:
+    def __init__(self, request: Request) -> None:
+        self._sources = request.sources()
+
     def _text(self, form: str) -> Iterator[str]:
         raise NotImplementedError
 
@@ -64,7 +69,8 @@ class _Report:
         return "".join(self._text(format))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """As -o does: the suffix picks the format."""
+        """As -o does: the suffix picks the format, and no input is written over."""
+        destinations.require_safe(Path(path), self._sources)
         files.write(Path(path), self._text(format_of(Path(path)) or "table"))
 
     def __str__(self) -> str:
@@ -75,6 +81,7 @@ class Comparison(_Report):
     """One run, or several against the first. Made by `compare`."""
 
     def __init__(self, request: Request) -> None:
+        super().__init__(request)
         self._dispatches = Dispatches(request)
         self._result = steps.comparison(request)
 
@@ -119,7 +126,8 @@ class Comparison(_Report):
 class GateResult(_Report):
     """What a policy says of a run. Made by `check`."""
 
-    def __init__(self, outcome: Outcome) -> None:
+    def __init__(self, request: Request, outcome: Outcome) -> None:
+        super().__init__(request)
         self._outcome = outcome
 
     @property

@@ -81,7 +81,7 @@ def command(**given: Any) -> None:
         return formats.of_comparison(result, form, style)
 
     if given["save_dfs"]:
-        _save_tables(result, given["save_dfs"], given)
+        _save_tables(result, request, given)
     output.deliver(where, render, given)
     output.tell_notes(where, result.notes, given)
 
@@ -114,13 +114,16 @@ def _shows_extremes(request: "Request", given: Given, where: Sequence[output.Tar
     return shows_tables and len(request.labels) == 1
 
 
-def _save_tables(result: "Comparison", folder: Path, given: Given) -> None:
+def _save_tables(result: "Comparison", request: "Request", given: Given) -> None:
     from profcompare.reports import formats
     from profcompare.support import files
 
+    folder = given["save_dfs"]
     folder.mkdir(parents=True, exist_ok=True)
-    for name, text in formats.csv_by_table(result):
-        files.write(folder / name, text)
+    tables = {folder / name: text for name, text in formats.csv_by_table(result)}
+    output.protect_inputs(tables, request)
+    for path, text in tables.items():
+        files.write(path, text)
     output.tell(f"Wrote a CSV file per table to {folder}", given)
 
 
@@ -129,9 +132,10 @@ def _list_metrics(given: Given) -> None:
     from profcompare.reports import formats
     from profcompare.reports.views import metric_help
 
+    where = output.targets(given["form"], given["files"], ("table", "markdown"))
+    output.protect_inputs((target.path for target in where), options.request_if_any(given))
     catalogue = Catalogue.load(given["metric_files"])
     blocks = list(metric_help.metric_list(catalogue, _families(given)))
-    where = output.targets(given["form"], given["files"], ("table", "markdown"))
     output.deliver(where, lambda form, style: formats.laid_out(blocks, form, style), given)
 
 

@@ -23,6 +23,8 @@ def command(**given: Any) -> None:
     from profcompare.reports.views import checkups
 
     where = output.targets(given["form"], given["files"], FORMATS)
+    if given["files"]:
+        output.protect_inputs((target.path for target in where), options.request_if_any(given))
     found = []
     if given["frameworks"] or not given["paths"]:
         from profcompare.doctor import machine
@@ -33,7 +35,6 @@ def command(**given: Any) -> None:
         from profcompare.pipeline import steps
 
         request = options.request(given)
-        output.protect_inputs((target.path for target in where), request)
         for one in request.inputs:
             found.append(run.examine(steps.comparison(replace(request, inputs=[one]))))
 

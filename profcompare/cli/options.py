@@ -152,7 +152,19 @@ def request(given: Given, blocks: Sequence[str] = ()) -> "Request":
             scheduler=given.get("scheduler"),
             progress=not given.get("quiet"),
         ),
+        settings=_settings(given),
     )
+
+
+def request_if_any(given: Given) -> "Request":
+    """For a command that can do without a run."""
+    from profcompare.pipeline.request import Request
+
+    return request(given) if given["paths"] else Request(inputs=[], settings=_settings(given))
+
+
+def _settings(given: Given) -> list[Path]:
+    return [path for path in (*given.get("metric_files", ()), given.get("policy")) if path]
 
 
 def _corrections(texts: Sequence[str]) -> dict[str, str]:

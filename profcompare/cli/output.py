@@ -51,13 +51,10 @@ def targets(
 
 def protect_inputs(paths: Iterable[Path | None], request: "Request") -> None:
     """Checked before the work begins, so that a typo costs no time either."""
+    from profcompare.reports import destinations
+
     for path in filter(None, paths):
-        if not path.absolute().parent.is_dir():
-            raise UsageError(f"{path}: cannot write it: there is no folder {path.parent}")
-        if path.is_file() and any(
-            path.samefile(x) for tasks in request.tasks for task in tasks for x in task.files
-        ):
-            raise UsageError(f"{path}: that is one of the inputs; write somewhere else")
+        destinations.require_safe(path, request.sources())
 
 
 def style(given: Given) -> Style:

@@ -51,6 +51,7 @@ def request(runs: Sequence[Source | Sequence[Source]], options: Options) -> Requ
         blocks=list(chain.from_iterable(_choices(options.get("blocks")))),
         corrections=options.get("specs", {}),
         workers=Workers(jobs=options.get("jobs", 1), scheduler=options.get("scheduler")),
+        settings=metric_files,
     )
 
 

@@ -23,6 +23,14 @@ from profcompare.support.text import listing
 Choices = Sequence[Sequence[str]]  # no list, one for all runs, or one for each
 
 
+@dataclass(frozen=True)
+class Sources:
+    """What a result is made from, by absolute paths."""
+
+    runs: list[Path]
+    settings: list[Path]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Request:
     inputs: Sequence[Input]
@@ -35,6 +43,13 @@ class Request:
     channels: bool = False  # read the L2's single channels, even if no block asks for them
     extremes: bool = False  # find each metric's least and greatest value in a single dispatch
     workers: Workers = field(default_factory=Workers)
+    settings: Sequence[Path] = ()  # the files of the user's own metrics and policy
+
+    def sources(self) -> Sources:
+        return Sources(
+            runs=[one.path.absolute() for one in self.inputs],
+            settings=[path.absolute() for path in self.settings],
+        )
 
     @property
     def labels(self) -> list[str]:

@@ -2,25 +2,54 @@
 
 import os
 import shutil
+import uuid
 from collections.abc import Iterable
 from pathlib import Path
 
 from profcompare.support.errors import UsageError
 
+_MOST_LINKS = 40  # as Linux follows
+
 
 def write(path: Path, text: Iterable[str]) -> None:
-    is_device = path.exists() and not path.is_file()  # /dev/stdout or a pipe cannot be replaced
-    target = path if is_device else path.resolve()
-    draft = target if is_device else target.with_name(f".profcompare-{os.getpid()}.tmp")
     try:
-        with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-            file.writelines(text)
-        if not is_device:
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
+        if (descriptor := _descriptor(path)) is not None:
+            _fill(os.dup(descriptor), text)  # opening it anew would empty a log behind it
+        elif path.exists() and not path.is_file():  # a device or a pipe cannot be replaced
+            _fill(path, text)
+        else:
+            _replace(Path(os.path.realpath(path)), text)
     except OSError as error:
         raise UsageError(f"{path}: cannot write it: {error.strerror}") from None
+
+
+def would_replace(path: Path) -> bool:
+    """Whether `write` would put an end to what is there."""
+    return path.is_file() and _descriptor(path) is None
+
+
+def _descriptor(path: Path) -> int | None:
+    """The open file of this process that a name such as /dev/stdout or /dev/fd/3 stands for."""
+    for _ in range(_MOST_LINKS):
+        if path.name.isdecimal() and os.path.realpath(path.parent) == os.path.realpath("/dev/fd"):
+            return int(path.name)
+        if not path.is_symlink():
+            break
+        path = path.parent / path.readlink()
+    return None
+
+
+def _replace(target: Path, text: Iterable[str]) -> None:
+    draft = target.with_name(f".profcompare-{uuid.uuid4().hex}.tmp")
+    try:
+        _fill(draft, text)
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
     finally:
-        if not is_device and draft.exists():
-            draft.unlink()
+        draft.unlink(missing_ok=True)
+
+
+def _fill(destination: Path | int, text: Iterable[str]) -> None:
+    with open(destination, "w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        file.writelines(text)
