@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from support import COMMAND, SAMPLE, as_csv, as_json, cli, paths, process, refusal, shown
-from synthetic import launch, machine, workload
+from synthetic import launch, machine, trace, workload, write
 
 import profcompare
 
@@ -217,3 +217,10 @@ def test_dispatches_come_from_the_compared_files_wherever_the_caller_has_moved()
     workload("elsewhere/a", launch(time=999_000))
     os.chdir("elsewhere")
     assert result.per_dispatch()["time.mean"].tolist() == [123_000]
+
+
+def test_dispatches_are_refused_once_the_gpu_beside_a_trace_has_changed():
+    result = profcompare.compare(trace("t/7_kernel_trace.csv", launch()))
+    write("t/7_agent_info.csv", [{"Node_Id": 2, "Agent_Type": "GPU", "Name": "gfx942"}])
+    with pytest.raises(profcompare.InputError, match=r"agent_info\.csv: has changed"):
+        result.per_dispatch()

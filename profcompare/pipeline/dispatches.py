@@ -14,6 +14,7 @@ from profcompare.metrics.evaluate import Formulas
 from profcompare.model.run import Run
 from profcompare.pipeline.request import Request
 from profcompare.pipeline.tasks import Selected, Task, selected_run
+from profcompare.readers.companions import machine_files
 from profcompare.support.errors import InputError
 
 Versions = dict[Path, tuple[int, int, int]]  # inode, size and time of the last change
@@ -58,10 +59,17 @@ class _Part:
 def _versions(task: Task) -> Versions:
     versions = {}
     with suppress(OSError):  # a file that is gone has no version
-        for file in task.files:
+        for file in _files(task):
             status = file.stat()
             versions[file] = (status.st_ino, status.st_size, status.st_mtime_ns)
     return versions
+
+
+def _files(task: Task) -> set[Path]:
+    """Its data, and what describes its GPU."""
+    files = task.files
+    one_per_folder = {file.parent: file for file in files}
+    return set(files).union(*map(machine_files, one_per_folder.values()))
 
 
 def _tables(run: Run, label: str, comparison: Comparison) -> Iterator[pd.DataFrame]:
