@@ -32,6 +32,7 @@ def update_goldens(request):
 def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "100")
+    monkeypatch.setenv("PROFCOMPARE_TRACEBACK", "1")
 
 
 @pytest.fixture(scope="session")

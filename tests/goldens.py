@@ -24,6 +24,7 @@ def transcript(command_line):
     result = CliRunner().invoke(
         main, arguments, prog_name=program, catch_exceptions=False, terminal_width=_HELP_WIDTH
     )
+    assert "Internal error" not in result.stderr, result.stderr
     text = result.stdout + result.stderr
     if text.startswith("<!doctype html>"):
         text = _PACKED.sub(_unpacked, _ASSET.sub(r"<\1>...</\1>", text)) + "\n"

@@ -19,6 +19,7 @@ COMMAND = [sys.executable, "-m", "profcompare"]
 
 def cli(*args, code=0):
     result = CliRunner().invoke(main, list(map(str, args)), catch_exceptions=False)
+    assert "Internal error" not in result.stderr, result.stderr  # which exits as a refusal does
     assert result.exit_code == code, result.output
     return result
 

@@ -2,17 +2,14 @@
 
 import atexit
 import gc
-import os
 from typing import Any
 
 import click
 
 from profcompare import __version__
 from profcompare.cli import analyze, check, doctor, explain, snapshot
-from profcompare.support.errors import ProfcompareError
-from profcompare.support.text import printable
+from profcompare.cli.exits import true_exit_codes
 
-_INTERRUPTED = 130  # as a shell reports SIGINT
 _NOT_OURS = {
     "profile": "profcompare only reads profiles; make one with rocprof-compute, rocprofv3 or ncu",
     "database": "there is no database; keep a baseline with profcompare snapshot",
@@ -25,20 +22,13 @@ class _Commands(click.Group):
             raise click.UsageError(f"{args[0]}: {_NOT_OURS[args[0]]}.")
         return super().resolve_command(ctx, args)
 
+    def make_context(self, *args: Any, **settings: Any) -> click.Context:
+        with true_exit_codes():
+            return super().make_context(*args, **settings)
+
     def invoke(self, ctx: click.Context) -> Any:
-        try:
+        with true_exit_codes():
             return super().invoke(ctx)
-        except KeyboardInterrupt:
-            click.echo("Interrupted.", err=True)
-            os._exit(_INTERRUPTED)  # an ordinary exit would wait for the threads that are reading
-        except ProfcompareError as error:
-            message = str(error)
-        except OSError as error:
-            message = f"{error.filename or 'output'}: {error.strerror or error}"
-        except MemoryError:
-            message = "out of memory; choose less with -d, --rank or fewer --jobs"
-        click.echo(f"Error: {printable(message)}", err=True)
-        ctx.exit(2)
 
 
 @click.group(
@@ -51,7 +41,7 @@ class _Commands(click.Group):
 def main() -> None:
     """Compare GPU profiler results: did it get faster, is that real, and why?
 
-    Exit codes: 0 fine, 1 the gate failed, 2 bad usage or input, 3 the gate could not decide.
+    Exit codes: 0 fine, 1 the gate failed, 2 an error, 3 the gate could not decide.
     """
     # On small runs, collecting garbage during the imports and at exit takes a tenth of the time.
     gc.set_threshold(100_000)
