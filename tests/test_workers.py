@@ -69,6 +69,43 @@ def test_a_cluster_gives_equal_results_also_when_a_worker_is_killed():
         assert output.result() == expected
 
 
+@pytest.fixture
+def empty_cluster():
+    distributed = pytest.importorskip("distributed")
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with distributed.LocalCluster(n_workers=0, **options) as cluster:
+        yield cluster
+
+
+def waiting_for_workers(cluster):
+    command = [*COMMAND, "analyze", *job(1), "--scheduler", cluster.scheduler_address]
+    running = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    assert "has no workers; waiting up to" in running.stderr.readline()
+    return running
+
+
+def test_a_cluster_with_no_workers_is_given_up_after_a_stated_wait(empty_cluster, monkeypatch):
+    monkeypatch.setenv("PROFCOMPARE_WORKER_WAIT", "1")
+    running = waiting_for_workers(empty_cluster)
+    output, errors = running.communicate(timeout=60)
+    assert (running.returncode, output) == (2, "")
+    (line,) = errors.splitlines()
+    assert "no workers for 1 s" in line
+
+
+def test_a_worker_that_comes_in_time_is_used(empty_cluster):
+    running = waiting_for_workers(empty_cluster)
+    empty_cluster.scale(1)
+    assert "gemm" in running.communicate(timeout=60)[0] and running.returncode == 0
+
+
+def test_a_scheduler_that_goes_away_is_an_error(empty_cluster):
+    running = waiting_for_workers(empty_cluster)
+    empty_cluster.close()
+    errors = running.communicate(timeout=60)[1]
+    assert running.returncode == 2 and errors.splitlines()[-1].startswith("Error: --scheduler")
+
+
 def members(group):
     states = []
     for file in Path("/proc").glob("[0-9]*/stat"):
@@ -80,7 +117,17 @@ def members(group):
 
 
 @linux
-def test_ctrl_c_leaves_no_worker_and_no_file():
+@pytest.mark.parametrize(
+    ("send", "number", "code", "message"),
+    [
+        ("killpg", "SIGINT", 130, b"Interrupted.\n"),
+        ("kill", "SIGTERM", 143, b"Terminated.\n"),
+        ("killpg", "SIGTERM", 143, b"Terminated.\n"),
+        ("kill", "SIGKILL", -9, None),
+    ],
+    ids=["Ctrl-C", "cancelled", "cancelled with its workers", "killed"],
+)
+def test_a_job_that_is_stopped_leaves_no_worker_and_no_file(send, number, code, message):
     command = [*COMMAND, "analyze", *job(200), "--jobs", "2", "-o", "r.csv"]
     running = subprocess.Popen(
         command,
@@ -89,9 +136,10 @@ def test_ctrl_c_leaves_no_worker_and_no_file():
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     wait_for(lambda: len(members(running.pid)) > 3)
-    os.killpg(running.pid, signal.SIGINT)
-    assert running.communicate(timeout=60)[1] == b"Interrupted.\n"
-    assert (running.returncode, os.listdir()) == (130, ["job"])
+    getattr(os, send)(running.pid, getattr(signal, number))
+    said = running.communicate(timeout=60)[1]
+    assert (running.returncode, os.listdir()) == (code, ["job"])
+    assert message in (said, None)
     wait_for(lambda: not members(running.pid))
 
 

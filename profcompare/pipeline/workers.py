@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 
 from profcompare.pipeline import pools
-from profcompare.pipeline.cluster import cluster
+from profcompare.pipeline.cluster import Cluster, connect
 from profcompare.pipeline.progress import Advance, progress
 from profcompare.pipeline.tasks import Task, Unselected, summary_of
 from profcompare.summary.summary import Summary
@@ -23,7 +23,6 @@ _TASKS_PER_PROCESS = 4
 _MANY_TASKS = 48
 
 Result = Summary | Unselected
-Event = Future[Result] | BaseException  # a task has ended, or the user wants to stop
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ class Workers:
 
     def _executor(self, sizes: list[int]) -> AbstractContextManager[Executor | None]:
         if self.scheduler:
-            return cluster(self.scheduler)
+            return connect(self.scheduler, quiet=not self.progress)
         jobs = min(self.jobs or cores(), len(sizes))
         if jobs <= 1:
             return nullcontext()
@@ -64,15 +63,15 @@ def _one_by_one(tasks: Sequence[Task], advance: Advance) -> list[Result]:
 
 
 def _side_by_side(executor: Executor, tasks: Sequence[Task], advance: Advance) -> list[Result]:
-    events: SimpleQueue[Event] = SimpleQueue()
+    ended: SimpleQueue[Future[Result]] = SimpleQueue()
     try:
-        with _interrupts_sent_to(events.put):
-            with _interrupts_held():
+        with _interrupts_deferred() as interrupts:
+            with _ctrl_c_held():
                 futures = [executor.submit(summary_of, task) for task in tasks]
             for future in futures:
-                future.add_done_callback(events.put)
+                future.add_done_callback(ended.put)
             for _ in futures:
-                if _next_to_end(events).exception():
+                if _next_to_end(ended, executor, interrupts).exception():
                     break
                 advance()
         return [future.result() for future in futures]  # in order, so errors are too
@@ -82,31 +81,45 @@ def _side_by_side(executor: Executor, tasks: Sequence[Task], advance: Advance) -
         ) from None
 
 
-def _next_to_end(events: SimpleQueue[Event]) -> Future[Result]:
-    while True:  # a signal that another thread received is only handled once this one wakes
+def _next_to_end(
+    ended: SimpleQueue[Future[Result]], executor: Executor, interrupts: list[BaseException]
+) -> Future[Result]:
+    while not interrupts:
         with suppress(Empty):
-            event = events.get(timeout=0.1)
-            if isinstance(event, BaseException):
-                raise event
-            return event
+            return ended.get(timeout=0.1)
+        if isinstance(executor, Cluster):
+            executor.require_workers()
+    raise interrupts[0]
 
 
 @contextmanager
-def _interrupts_sent_to(receive: Callable[[BaseException], None]) -> Iterator[None]:
-    """Raised just anywhere, Ctrl-C could leave a lock of the pool held."""
-    in_main_thread = threading.current_thread() is threading.main_thread()
-    if not in_main_thread or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
-        yield
-        return
-    signal.signal(signal.SIGINT, lambda *_: receive(KeyboardInterrupt()))
+def _interrupts_deferred() -> Iterator[list[BaseException]]:
+    """Raised just anywhere, Ctrl-C could leave a lock of the pool held. It waits in this list."""
+    interrupts: list[BaseException] = []
+    handlers: dict[int, Callable[..., object]] = {}
+
+    def defer(number: int, frame: object) -> None:
+        try:
+            handlers[number](number, frame)
+        except BaseException as interrupt:
+            interrupts.append(interrupt)
+
+    if threading.current_thread() is threading.main_thread():  # where signals are handled
+        for number in (signal.SIGINT, signal.SIGTERM):
+            if callable(handler := signal.getsignal(number)):
+                handlers[number] = handler
+                signal.signal(number, defer)
     try:
-        yield
+        yield interrupts
     finally:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+        for deferred, original in handlers.items():
+            signal.signal(deferred, original)
+        if interrupts:
+            raise interrupts[0]
 
 
 @contextmanager
-def _interrupts_held() -> Iterator[None]:
+def _ctrl_c_held() -> Iterator[None]:
     """Workers inherit the hold, so Ctrl-C cannot reach one that is still starting."""
     if not hasattr(signal, "pthread_sigmask"):  # Windows
         yield
