@@ -148,3 +148,18 @@ def test_a_kernels_place_on_the_roofline():
     ceiling, point = figure.data
     assert (point.x, point.y) == ((12.5,), (128,))
     assert ceiling.y[0] / ceiling.x[0] == pytest.approx(1638.4)
+
+
+def test_an_accumulator_sums_the_level_counter_on_its_left():
+    columns = {
+        "SQ_BUSY_CU_CYCLES": 1000,
+        "SQ_ACCUM_PREV_HIRES_3": 7,  # follows no level counter, so its meaning is unknown
+        "SQ_INSTS_VMEM": 10,
+        "SQ_INST_LEVEL_VMEM": 1,
+        "SQ_ACCUM_PREV_HIRES": 4000,
+        "SQ_LEVEL_WAVES": 1,
+        "SQ_ACCUM_PREV_HIRES_8": 16_000,
+    }
+    result = compare(workload("a", launch(**columns)))
+    assert (value(result, "occupancy.per_cu"), value(result, "vmem.latency")) == (16, 400)
+    assert not result.table.key.str.contains("HIRES").any()

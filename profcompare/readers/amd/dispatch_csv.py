@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -56,6 +57,7 @@ _NOT_COUNTERS = {
     *("", "unnamed", "unnamed0", "level0", "id", "row", "no"),
 }
 _COPY = re.compile(r"(.+)[_.]\d+")
+_LEVEL = re.compile(r"(SQC?_[A-Z_]*LEVEL[A-Z_]*?)(?<!_ACCUM)([_.]\d+)?")
 
 
 def find_table(file: File) -> Table | None:
@@ -136,7 +138,7 @@ def _factors(table: Table) -> dict[str, list[int]]:
 
 
 def _counter_columns(table: Table, wanted: Wanted) -> dict[str, int]:
-    names = [counters.spelling(name) for name in table.header]
+    names = _with_accumulators_named([counters.spelling(name) for name in table.header])
     present, sample = set(names), next(table.preview(), [])
     found: dict[str, int] = {}
     for position, name in enumerate(names):
@@ -147,6 +149,15 @@ def _counter_columns(table: Table, wanted: Wanted) -> dict[str, int]:
         if counters.is_known(name) or may_be_counter:
             found.setdefault(name, position)
     return found
+
+
+def _with_accumulators_named(names: list[str]) -> list[str]:
+    """An accumulator sums the level counter on its left. Its suffix is only the join's order."""
+    named = names[:1]
+    for left, name in pairwise(names):
+        level = _LEVEL.fullmatch(left)
+        named.append(f"{level[1]}_ACCUM" if level and name.startswith(ACCUMULATOR) else name)
+    return named
 
 
 def _is_copy(name: str, present: set[str]) -> bool:
