@@ -34,6 +34,10 @@ Block Limit Warps: launch__occupancy_limit_warps
 Theoretical Occupancy: sm__maximum_warps_per_active_cycle_pct
 Achieved Occupancy: sm__warps_active.avg.pct_of_peak_sustained_active
 Achieved Active Warps Per SM: sm__warps_active.avg.per_cycle_active
+# Labels of the GUI's summary page.
+Cycles: gpc__cycles_elapsed.max
+Compute Throughput: sm__throughput.avg.pct_of_peak_sustained_elapsed
+"# Registers": launch__registers_per_thread
 # Labels of earlier versions.
 Compute (SM) [%]: sm__throughput.avg.pct_of_peak_sustained_elapsed
 SM [%]: sm__throughput.avg.pct_of_peak_sustained_elapsed

@@ -20,7 +20,7 @@ __all__ = ["Options", "Part", "locate", "read", "several_runs"]
 
 def read(part: Part, options: Options) -> Run:
     """One process's run."""
-    runs = [read_path(path, options) for path in part.paths]
+    runs = [repairs.without_failed_collection(read_path(path, options)) for path in part.paths]
     run = runs[0] if len(runs) == 1 else _as_passes(runs, part.paths)
     rows = "dispatches" if run.statistics is None else "statistics"
     if getattr(run, rows).empty:
@@ -29,7 +29,7 @@ def read(part: Part, options: Options) -> Run:
         )
     if part.rank is not None:
         run = replace(run, **{rows: getattr(run, rows).assign(rank=float(part.rank))})
-    return repairs.without_impossible_values(run)
+    return repairs.without_impossible_values(replace(run, notes=part.notes + run.notes))
 
 
 def _as_passes(runs: list[Run], paths: tuple[Path, ...]) -> Run:

@@ -53,8 +53,8 @@ def integers(
 @contextmanager
 def opened(file: File) -> Iterator[sqlite3.Connection]:
     path = file.path
-    if file.is_gzipped:
-        raise InputError(f"{path}: a compressed database; gunzip it first")
+    if file.compression:
+        raise InputError(f"{path}: a compressed database; decompress it first")
     # Even read-only, SQLite makes files beside a database unless it is called immutable.
     # That would hide a pending write-ahead log, though.
     pending = path.with_name(f"{path.name}-wal").exists()

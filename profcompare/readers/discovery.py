@@ -3,12 +3,15 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from profcompare.model.note import Note
 from profcompare.readers.file import File
-from profcompare.readers.reader import Reader
+from profcompare.readers.nvidia import failures
+from profcompare.readers.reader import Preference, Reader
+from profcompare.readers.refusals import refusal
 from profcompare.readers.registry import READERS, reader_of
 from profcompare.support.errors import InputError
 from profcompare.support.text import listing
@@ -16,14 +19,22 @@ from profcompare.support.text import listing
 MAX_DEPTH = 4
 
 _USUAL_SUFFIXES = tuple(
-    suffix + packed for reader in READERS for suffix in reader.suffixes for packed in ("", ".gz")
+    suffix + packed
+    for reader in READERS
+    for suffix in reader.suffixes
+    for packed in ("", ".gz", ".zst")
 )
+_USUAL_READERS = [reader for reader in READERS if reader.preference > Preference.LOG]
+_CLOSED_READERS = [reader for reader in READERS if reader.preference is Preference.CLOSED]
+# By how many seconds another form of a run must be newer to be of a later profile. A profiler
+# writes its forms one after another, but a report always comes before its exports.
+_SAME_PROFILE, _SAME_AS_REPORT = 60, 0
 _RANK_FOLDER = re.compile(r"(?:^(?=\d+$)|rank[-_.]?)(\d+)", re.IGNORECASE)
 _PASS_FOLDER = re.compile(r"(pmc|pass)_\d+")
 # What a profiler adds to the name that its user chose.
 _KIND = re.compile(
     r"[._]?(stats|kernel_(stats|trace)|counter_collection|results|cuda_gpu_\w+|gpu\w+)?"
-    r"\.[a-z-]+(\.gz)?$"
+    r"\.[a-z-]+(\.gz|\.zst)?$"
 )
 _PROCESS = re.compile(
     r"(?:^|[-_.])(\d+)_(?:kernel_trace|counter_collection|results)\.|^(\d+)_kernel_stats\."
@@ -38,6 +49,7 @@ class Part:
     paths: tuple[Path, ...]
     rank: int | None = None
     guessed: bool = False  # its name does not tell a rank from another run, so its times must
+    notes: tuple[Note, ...] = ()  # on the choice of its files
 
     @property
     def files(self) -> list[Path]:
@@ -57,6 +69,7 @@ class _Found:
     reader: Reader
     layout: Hashable  # equal for the files of two ranks
     rank: int | None = None  # if the file states it
+    notes: tuple[Note, ...] = ()
 
     @property
     def name(self) -> str:
@@ -69,15 +82,13 @@ def locate(path: Path) -> list[Part]:
         if not path.is_dir():
             path.stat()
             return [Part((path,))]
-        # Files with other names come second, or a backup such as run.csv.bak would be a run too.
-        parts = _search(path, _has_usual_name) or _search(path, _has_other_name)
+        # Logs and files with other names come second, or else a job's output or a backup such as
+        # run.csv.bak would be a run too.
+        parts = _search(path, everything=False) or _search(path, everything=True)
+        if not parts:
+            raise _nothing_in(path)
     except OSError as error:
         raise InputError(f"{error.filename or path}: {error.strerror}") from None
-    if not parts:
-        raise InputError(
-            f"{path}: no kernel results here: no pmc_perf.csv, and no file of rocprof or Nsight "
-            "that holds kernels"
-        )
     return parts
 
 
@@ -89,27 +100,34 @@ def several_runs(folder: Path, candidates: Iterable[Path]) -> InputError:
     )
 
 
+def _nothing_in(folder: Path) -> InputError:
+    for path in filter(Path.is_file, sorted(folder.iterdir())):
+        file = File(path)
+        if file.is_lfs_pointer or failures.cause(file):
+            return refusal(file)
+    return InputError(
+        f"{folder}: no kernel results here: no pmc_perf.csv, and no file of a profiler that holds "
+        "kernels"
+    )
+
+
 def _has_usual_name(path: Path) -> bool:
     return path.name.lower().endswith(_USUAL_SUFFIXES)
 
 
-def _has_other_name(path: Path) -> bool:
-    return not _has_usual_name(path)
-
-
-def _search(folder: Path, looks_into: Callable[[Path], bool], depth: int = 0) -> list[Part]:
+def _search(folder: Path, everything: bool, depth: int = 0) -> list[Part]:
     """The run in a folder's own files, or else in its subfolders."""
     if reader_of(File(folder)):
         return [Part((folder,))]
     entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith("."))
-    parts = _in_files(folder, list(filter(Path.is_file, filter(looks_into, entries))))
+    parts = _in_files(folder, _recognised(entries, everything))
     if parts or depth == MAX_DEPTH:
         return parts
     subfolders = list(filter(Path.is_dir, entries))
     found = {}
     for subfolder in subfolders:
         try:
-            if parts := _search(subfolder, looks_into, depth + 1):
+            if parts := _search(subfolder, everything, depth + 1):
                 found[subfolder] = parts
         except InputError:
             if len(subfolders) == 1:
@@ -170,16 +188,33 @@ def _folders_as_hosts(found: dict[Path, list[Part]]) -> list[Part]:
     return [replace(part, rank=rank, guessed=True) for rank, part in enumerate(processes)]
 
 
-def _in_files(folder: Path, paths: list[Path]) -> list[Part]:
+def _recognised(entries: list[Path], everything: bool) -> list[_Found]:
+    if everything:
+        return _without_other_forms(_known(entries, READERS), [])
+    found = _known(filter(_has_usual_name, entries), _USUAL_READERS)
+    # A report that is never read if anything else is there can still show its export to be stale.
+    stems = {_stem(one.path) for one in found}
+    beside = [path for path in entries if not _has_usual_name(path) and _stem(path) in stems]
+    return _without_other_forms(found, _known(beside, _CLOSED_READERS))
+
+
+def _known(paths: Iterable[Path], readers: Sequence[Reader]) -> list[_Found]:
     found = []
-    for path in paths:
+    for path in filter(Path.is_file, paths):
         file = File(path)
-        if reader := reader_of(file):
+        if reader := reader_of(file, readers):
             layout = (reader.name, reader.pass_of(file) if reader.pass_of else None)
-            found.append(
-                _Found(path, reader, layout, reader.rank_of(file) if reader.rank_of else None)
-            )
-    found = _without_other_forms(found)
+            rank = reader.rank_of(file) if reader.rank_of else None
+            found.append(_Found(path, reader, layout, rank))
+    return found
+
+
+def _stem(path: Path) -> str:
+    """The name that the user gave the run. rocprof v1 writes results.stats.csv by default."""
+    return _KIND.sub("", path.name.lower()) or "results"
+
+
+def _in_files(folder: Path, found: list[_Found]) -> list[Part]:
     if not found:
         return []
     if len(found) > 1 and all(one.rank is not None for one in found):
@@ -191,17 +226,33 @@ def _in_files(folder: Path, paths: list[Path]) -> list[Part]:
     raise several_runs(folder, [one.path for one in found])
 
 
-def _without_other_forms(found: list[_Found]) -> list[_Found]:
+def _without_other_forms(found: list[_Found], reports: list[_Found]) -> list[_Found]:
     """Of the files that say the same of one run, those that are preferred."""
     forms = defaultdict(list)
     for one in found:
-        # rocprof v1 writes results.stats.csv beside results.csv.
-        forms[_KIND.sub("", one.name) or "results"].append(one)
+        forms[_stem(one.path)].append(one)
     kept = []
-    for same in forms.values():
+    for stem, same in forms.items():
         best = max(one.reader.preference for one in same)
-        kept += [one for one in same if one.reader.preference == best]
+        others = [one for one in same if one.reader.preference < best]
+        others += [report for report in reports if _stem(report.path) == stem]
+        for one in same:
+            if one.reader.preference == best:
+                kept.append(replace(one, notes=_staleness(one, others)))
     return sorted(kept, key=lambda one: one.path)
+
+
+def _staleness(chosen: _Found, others: list[_Found]) -> tuple[Note, ...]:
+    for other in others:
+        newer_by = other.path.stat().st_mtime - chosen.path.stat().st_mtime
+        is_report = other.reader.preference is Preference.CLOSED
+        if newer_by > (_SAME_AS_REPORT if is_report else _SAME_PROFILE):
+            text = (
+                f"Read {chosen.path.name}, which may be stale: {other.path.name} beside it is "
+                "newer. Give that to -p, or export it again."
+            )
+            return (Note(text),)
+    return ()
 
 
 def _stated_ranks(folder: Path, found: list[_Found]) -> list[Part]:
@@ -251,4 +302,5 @@ def _alike(processes: dict[int, list[_Found]]) -> bool:
 
 
 def _part(found: list[_Found], rank: int | None = None, guessed: bool = False) -> Part:
-    return Part(tuple(one.path for one in found), rank, guessed)
+    notes = tuple(note for one in found for note in one.notes)
+    return Part(tuple(one.path for one in found), rank, guessed, notes)

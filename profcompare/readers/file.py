@@ -1,9 +1,11 @@
 """A file whose format is not yet known."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import pyarrow as pa
@@ -13,7 +15,8 @@ from profcompare.support.errors import InputError
 MAX_LINE = 1 << 20  # also how far into a file its header may start
 MAX_EXPANSION = 250  # real counter files shrink by up to about 100 to 1
 _FREE_EXPANSION = 256 << 20
-_GZIP = b"\x1f\x8b"
+_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5": "zstd"}  # by their first two bytes
+_LFS_POINTER = re.compile(rb"(\xef\xbb\xbf)?version https://git-lfs\.github\.com/spec/")
 
 
 class File:
@@ -21,13 +24,18 @@ class File:
 
     def __init__(self, path: Path) -> None:
         self.path, self.is_folder = path, path.is_dir()
-        self.head, self.size, self.is_gzipped = b"", 0, False
+        self.head, self.size = b"", 0
+        self.compression: str | None = None
         if self.is_folder:
             return
         with self._explaining(), pa.OSFile(str(path)) as raw:
-            self.size, self.is_gzipped = raw.size(), raw.read(2) == _GZIP
+            self.size, self.compression = raw.size(), _COMPRESSIONS.get(raw.read(2))
         with self.open() as stream:
             self.head = stream.read(2 * MAX_LINE)
+
+    @property
+    def is_text(self) -> bool:
+        return b"\0" not in self.head[:64]
 
     @cached_property
     def lowered(self) -> bytes:
@@ -38,20 +46,42 @@ class File:
     def open(self) -> Iterator[Any]:
         """The decompressed content, as a binary stream."""
         with self._explaining(), pa.OSFile(str(self.path)) as raw:
-            yield pa.input_stream(raw, "gzip" if self.is_gzipped else None)
+            yield pa.input_stream(raw, self.compression)
+
+    @contextmanager
+    def unpacked(self, suffix: str = "") -> Iterator[Path]:
+        """The content under a name that ends in `suffix`, for software that opens files itself."""
+        if not self.compression and self.path.name.endswith(suffix):
+            yield self.path
+            return
+        with TemporaryDirectory(prefix="profcompare-") as folder:
+            copy = Path(folder, f"unpacked{suffix}")
+            with self.open() as stream, copy.open("wb") as target:
+                while block := stream.read(MAX_LINE):
+                    target.write(block)
+                    self.check_expansion(target.tell())
+            yield copy
 
     def check_expansion(self, bytes_read: int) -> None:
         """To be called now and then by whoever reads all of `open`."""
         if bytes_read > max(_FREE_EXPANSION, MAX_EXPANSION * self.size):
             raise InputError(
                 f"{self.path}: decompresses to more than the limit of {MAX_EXPANSION} times its "
-                "size; if it is a real profile, gunzip it first"
+                "size; if it is a real profile, decompress it first"
             )
+
+    @property
+    def is_lfs_pointer(self) -> bool:
+        return bool(_LFS_POINTER.match(self.head))
 
     def not_utf8(self) -> InputError:
         return InputError(f"{self.path}: not UTF-8 text; save it with the encoding UTF-8")
 
     def unrecognised(self, expected: str) -> InputError:
+        if self.is_lfs_pointer:
+            return InputError(
+                f"{self.path}: a Git LFS pointer, not the file itself; fetch that with git lfs pull"
+            )
         if not self.head.strip():
             return InputError(f"{self.path}: the file is empty; the profiler probably failed")
         if self.head.startswith((b"\xff\xfe", b"\xfe\xff")):
@@ -64,7 +94,7 @@ class File:
             yield
         except OSError as error:
             damaged = "compress" in str(error) or "zlib" in str(error)
-            cause = "the gzip data is cut off or damaged; copy it again" if damaged else error
-            raise InputError(f"{self.path}: {cause}") from None
+            cause = f"the {self.compression} data is cut off or damaged; copy it again"
+            raise InputError(f"{self.path}: {cause if damaged else error}") from None
         except UnicodeDecodeError:
             raise self.not_utf8() from None

@@ -32,6 +32,7 @@ class Offers(Flag):
 class Preference(IntEnum):
     """Where a folder holds one run in several forms, the highest is read."""
 
+    LOG = auto()  # made for the eye, and read only where a folder holds nothing else
     SUMMARY = auto()
     CLOSED = auto()  # only the vendor's own software opens it
     DATABASE = auto()

@@ -4,37 +4,42 @@ import re
 
 from profcompare.readers import databases
 from profcompare.readers.file import File
+from profcompare.readers.nvidia import failures
+from profcompare.readers.text import log
 from profcompare.readers.text.delimited import find_table
 from profcompare.support.errors import InputError
 
-_EXPORT_FIRST = {
-    ".nsys-rep": "nsys export --type sqlite FILE",
-    ".xlsx": "Save As CSV",
-}
 _JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\{|\[\s*[\[\]{"])')
+_NVPROF_METRICS = re.compile(r"== (Metric|Event) result:")
+_NSYS_REPORT = re.compile(r"stats report|Processing \[[^\n]*\] with \[")
 
 
 def refusal(file: File) -> InputError:
     if cause := _cause(file):
         return InputError(f"{file.path}: {cause}")
-    return file.unrecognised("kernel results from rocprof, Omniperf or Nsight")
+    return file.unrecognised("kernel results from rocprof, Omniperf, Nsight or nvprof")
 
 
 def _cause(file: File) -> str | None:
-    if how := _EXPORT_FIRST.get(file.path.suffix.lower()):
-        return f"export it first, with {how}"
+    if file.head.startswith(b"PK\x03\x04"):
+        return "a workbook or a zip archive; export it first, with Save As CSV, or unpack it"
     if databases.is_sqlite(file):
         return (
-            "not a rocpd database, for it has no view 'kernels', nor an export of Nsight Systems; "
+            "not a rocpd database, for it has no view 'kernels', nor one of rocprof v1 or "
+            "Nsight Systems; "
             "give the profiler's CSV"
         )
+    if cause := failures.cause(file):
+        return cause
     if _JSON.match(file.head):
         return (
             "JSON, but not a snapshot, nor a profile of a known kind; give a profiler's results, "
             "or make a snapshot with profcompare snapshot"
         )
-    if find_table(file, "invocations", beside=["metricname"]):
-        return "a summary of Nsight Compute; export it without --print-summary"
+    if log.search(file, _NVPROF_METRICS):
+        return "holds nvprof's metrics or events, and no times; profile without those options"
+    if log.search(file, _NSYS_REPORT):
+        return "no report in it is of kernels; run nsys stats with -r cuda_gpu_trace"
     of_rocprof_v2 = find_table(file, "domain", beside=["kernelname"])
     if of_rocprof_v2 or find_table(file, "calls", "numcalls", "function", "direction"):
         return "holds API calls or memory copies; give the file of kernels"

@@ -1,17 +1,31 @@
 """Every format that is read. A new one is a module, and a line here."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from profcompare.model.run import Run
-from profcompare.readers.amd import omniperf, rocpd, rocprof, rocprof_json, rocprof_stats
+from profcompare.readers.amd import (
+    omniperf,
+    per_process,
+    rocpd,
+    rocprof,
+    rocprof_db,
+    rocprof_json,
+    rocprof_stats,
+)
 from profcompare.readers.file import File
 from profcompare.readers.nvidia import (
     ncu_csv,
+    ncu_gui,
     ncu_rep,
+    ncu_summary,
+    ncu_text,
     nsys_rep,
     nsys_sqlite,
     nsys_summary,
+    nsys_text,
     nsys_trace,
+    nvprof,
 )
 from profcompare.readers.pytorch import trace as pytorch_trace
 from profcompare.readers.reader import Options, Reader
@@ -21,21 +35,30 @@ from profcompare.readers.refusals import refusal
 READERS: tuple[Reader, ...] = (
     rocpd.READER,
     nsys_sqlite.READER,
+    rocprof_db.READER,
     nsys_rep.READER,
     rocprof_json.READER,
     pytorch_trace.READER,
     ncu_rep.READER,
     ncu_csv.READER,
+    per_process.READER,
     omniperf.READER,
     rocprof.READER,
     rocprof_stats.READER,
     nsys_trace.READER,
     nsys_summary.READER,
+    ncu_gui.READER,
+    ncu_summary.READER,
+    ncu_text.READER,
+    nsys_text.TRACE_READER,
+    nsys_text.SUMMARY_READER,
+    nvprof.TRACE_READER,
+    nvprof.SUMMARY_READER,
 )
 
 
-def reader_of(file: File) -> Reader | None:
-    for reader in READERS:
+def reader_of(file: File, among: Sequence[Reader] = READERS) -> Reader | None:
+    for reader in among:
         takes_folders = reader.members is not None
         if (takes_folders or not file.is_folder) and reader.recognises(file):
             return reader

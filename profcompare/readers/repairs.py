@@ -1,16 +1,63 @@
 """Values that no GPU can have produced become missing, with a note, whichever file held them."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from profcompare.model.note import Note
 from profcompare.model.run import Run
 from profcompare.support.text import listing, plural
 
+# What any kernel that ran has counted. SQ counters are sampled, and can miss one short launch.
+_NEVER_ZERO = (
+    "GRBM_GUI_ACTIVE",
+    "GRBM_COUNT",
+    "SQ_BUSY_CYCLES",
+    "SQ_WAVE_CYCLES",
+    "SQ_WAVES",
+    "Wavefronts",
+)
+
+
+def without_failed_collection(run: Run) -> Run:
+    """A collector that fails can write zeros. Ask this of each pass, before they are joined."""
+    witnesses = [name for name in _NEVER_ZERO if name in run.counters]
+    if not witnesses:
+        return run
+    zero = run.counters[witnesses] == 0
+    return _without_zeros(run, zero) if zero.any(axis=None) else run
+
+
+def _without_zeros(run: Run, zero: pd.DataFrame) -> Run:
+    """`zero` marks where a counter is 0 that cannot be."""
+    launches = zero.any(axis=1) & ~(run.counters > 0).any(axis=1)
+    if launches.any():
+        counted = run.counters.mask(launches, axis=0)
+        what = f"{plural(launches.sum(), 'launch')} counted nothing, not even {zero.columns[0]}"
+    elif dead := [name for name in zero if zero[name].all()]:
+        counted = run.counters.assign(**dict.fromkeys(dead, np.nan))
+        what = f"every launch has 0 for {listing(dead)}"
+    else:
+        return run
+    text = f"Collection failed in {Path(run.source).name}: {what}. Those zeros count as missing."
+    return replace(run, counters=counted, notes=(*run.notes, Note(text)))
+
+
+def _doubted_if_all_zero(run: Run) -> Run:
+    """Asked of the whole run, since one pass among many often has nothing to count."""
+    if any((values > 0).any() for _, values in run.counters.items()):
+        return run
+    if not (run.counters == 0).any(axis=None):
+        return run
+    name = Path(run.source).name
+    text = f"Every count in {name} is 0. That can be true, but a failed collection writes it too."
+    return replace(run, notes=(*run.notes, Note(text)))
+
 
 def without_impossible_values(run: Run) -> Run:
-    return _without_negative_counts(_without_impossible_times(run))
+    return _doubted_if_all_zero(_without_negative_counts(_without_impossible_times(run)))
 
 
 def _without_impossible_times(run: Run) -> Run:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,8 @@ import pandas as pd
 from profcompare.model.note import Note
 from profcompare.model.run import Array, Run, counter_table, dispatch_table
 from profcompare.readers.columns import kernel_column
-from profcompare.readers.text import units
-from profcompare.readers.text.delimited import Row, Table
+from profcompare.readers.text import numerals, units
+from profcompare.readers.text.table import Row, Table
 from profcompare.support.errors import InputError
 
 # Each statistic, and how the headers of its column begin.
@@ -20,61 +21,91 @@ _TIMES = {
     "min": ("min", "minimum"),
     "max": ("max", "maximum"),
 }
-# API calls and copies are summed up under the same header as kernels, and only their names tell.
-_API_CALL = re.compile(
-    r"(__)?(hip|cuda|roctx|nccl|rccl)[A-Z]\w*|hsa_\w+|KERNEL_DISPATCH|[A-Z_]+_API(_EXT)?"
-)
-_OPERATION = re.compile(  # these can stand among kernels, too
+_OPERATION = re.compile(
     r"async-copy|Copy(Host|Device)To(Host|Device)\w*|MEMORY_(COPY|ALLOCATION)\w*|SCRATCH_MEMORY\w*"
     r"|\[CUDA .*|<barrier packet>"
 )
 _SUM_ROW = ("total", "totals", "grand total", "sum", "")
+_ONLY_TOTALS = "A summary holds totals per kernel, and no single dispatches or counters."
 
 
-def lists_kernels(table: Table) -> bool:
-    name = table.require("name", "operation")
-    names = [row[name].strip() for row in table.preview() if len(row) > name]
-    return not names or not all(_API_CALL.fullmatch(x) or _OPERATION.fullmatch(x) for x in names)
+def is_operation(name: str) -> bool:
+    """Copies, fills and barriers can stand among the kernels, and only their names tell."""
+    return bool(_OPERATION.fullmatch(name.strip()))
 
 
 def read_table(table: Table, rows: Sequence[Row], producer: str) -> Run:
     """From rows with a name, a number of calls and times whose unit is in the header."""
     name = table.require("name", "operation")
-    kernels = [row for row in rows if not _OPERATION.fullmatch(row.cells[name].strip())]
-    columns = {"calls": table.column(kernels, table.require("calls", "instances"))}
-    if not (columns["calls"] >= 1).all():
-        line = kernels[int(np.argmin(columns["calls"] >= 1))].line
-        raise InputError(f"{table.path}, line {line}: the number of calls is missing")
+    kernels = [row for row in rows if not is_operation(row.cells[name])]
+    columns = {"calls": calls(table, kernels, table.require("calls", "instances"))}
+    steps = np.zeros(0)
     for statistic, stems in _TIMES.items():
         if found := units.find_column(table.header, stems, units.NANOSECONDS):
             columns[statistic] = table.column(kernels, found.position) * found.scale
+            if statistic == "total":
+                cells = [row.cells[found.position] for row in kernels]
+                steps = numerals.step(cells, table.decimal_mark) * found.scale / columns["calls"]
     names = [row.cells[name] for row in kernels]
     if _ends_in_a_sum(names, columns["calls"]):
         names, columns = names[:-1], {key: values[:-1] for key, values in columns.items()}
-    text = "A summary holds totals per kernel, and no single dispatches or counters."
-    if len(kernels) < len(rows):
-        text += " Its barriers and copies are left out."
-    return make_run(str(table.path), producer, names, columns, (Note(text), *table.end_notes()))
+    run = make_run(table, producer, names, columns, left_out=len(rows) - len(kernels))
+    return with_rounded_times(run, float(steps.max(initial=0)))
 
 
-def _ends_in_a_sum(names: list[str], calls: Array) -> bool:
+def calls(table: Table, rows: Sequence[Row], position: int) -> Array:
+    counts = table.column(rows, position)
+    wrong = ~(counts >= 1) | (counts % 1 != 0)
+    if wrong.any():
+        line = rows[int(np.argmax(wrong))].line
+        raise InputError(f"{table.path}, line {line}: the number of calls is missing or not whole")
+    return counts
+
+
+def _ends_in_a_sum(names: list[str], counts: Array) -> bool:
     """As a spreadsheet adds one."""
-    return bool(names) and names[-1].strip(" :").lower() in _SUM_ROW and 2 * calls[-1] == sum(calls)
+    is_named_so = bool(names) and names[-1].strip(" :").lower() in _SUM_ROW
+    return is_named_so and 2 * counts[-1] == counts.sum()
 
 
 def make_run(
-    source: str, producer: str, names: list[str], columns: dict[str, Array], notes: Sequence[Note]
+    table: Table, producer: str, names: list[str], columns: dict[str, Array], left_out: int
 ) -> Run:
     kernels = kernel_column(names)
-    statistics = pd.DataFrame({"kernel": np.asarray(kernels, dtype=object), "rank": np.nan})
-    for name in ("calls", *_TIMES):
-        statistics[name] = columns.get(name, np.nan)
-    statistics["total"] = statistics.total.where(statistics.total > 0)
+    text = f"{_ONLY_TOTALS} Its barriers and copies are left out." if left_out else _ONLY_TOTALS
     return Run(
-        source=source,
+        source=str(table.path),
         producer=producer,
         dispatches=dispatch_table(kernels[:0], {}),
         counters=counter_table(0, {}),
-        notes=tuple(notes),
-        statistics=statistics,
+        notes=(Note(text), *table.end_notes()),
+        statistics=statistics(kernels, columns),
     )
+
+
+def statistics(kernels: pd.Categorical, columns: dict[str, Array]) -> pd.DataFrame:
+    """`Run.statistics`. Beyond calls and times, `columns` can hold means over the launches."""
+    absent = np.full(len(kernels), np.nan)
+    usual = {"kernel": np.asarray(kernels, dtype=object), "rank": absent}
+    table = pd.DataFrame(usual | dict.fromkeys(("calls", *_TIMES), absent) | columns)
+    return table.assign(total=table.total.where(table.total > 0))
+
+
+def with_rounded_times(run: Run, step: float) -> Run:
+    """`step` is that of a mean, in nanoseconds."""
+    if step <= 1:
+        return run
+    note = Note(f"The profiler printed rounded times, which give a mean to {step:,.0f} ns.")
+    return replace(run, notes=(*run.notes, note), resolution=run.resolution | {"duration": step})
+
+
+def with_missing_share(run: Run, table: Table, rows: Sequence[Row], position: int) -> Run:
+    """Each row has its share of the time, so a table that has lost rows shows it."""
+    cells = [row.cells[position].rstrip("%") for row in rows]
+    shares = table.numbers(cells, [row.line for row in rows], position)
+    # Some versions drop the fraction of each share, and print zeros for it.
+    step = 1.0 if (shares % 1 == 0).all() else max(0.01, numerals.step(cells, table.decimal_mark))
+    if not shares.sum() < 100 - step * (len(rows) + 1):
+        return run
+    text = f"The rows add up to {shares.sum():.0f}% of the time, so the table has lost kernels."
+    return replace(run, notes=(*run.notes, Note(text)))

@@ -8,7 +8,8 @@ from typing import Any
 from profcompare.model.system import ALIASES, CEILINGS, FACTS, System
 from profcompare.readers.file import File
 from profcompare.readers.text import numerals
-from profcompare.readers.text.delimited import Row, Table, find_table
+from profcompare.readers.text.delimited import find_table
+from profcompare.readers.text.table import Row, Table
 from profcompare.support.errors import InputError
 from profcompare.support.text import key
 

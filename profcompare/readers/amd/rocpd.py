@@ -22,20 +22,26 @@ from profcompare.readers.reader import Offers, Options, Preference, Reader
 from profcompare.support.errors import InputError
 from profcompare.support.text import key
 
-# Each column of the dispatch table, and the columns of `kernels` whose product it is.
+# Each column of the dispatch table, and how `kernels` gives it: in schema 3, or else in 4.1.
 _COLUMNS = {
     "dispatch": ("dispatch_id",),
-    "gpu": ("agent_abs_index",),
-    "grid": ("grid_x", "grid_y", "grid_z"),
-    "workgroup": ("workgroup_x", "workgroup_y", "workgroup_z"),
-    "lds": ("lds_size",),
+    "gpu": ("agent_abs_index", "agent_absolute_index"),
+    "grid": ("grid_x * grid_y * grid_z",),
+    "workgroup": ("workgroup_x * workgroup_y * workgroup_z",),
+    "lds": ("lds_size", "lds_block_size"),
     "scratch": ("scratch_size",),
-    "vgprs": ("vgpr_count",),
+    "vgprs": ("vgpr_count", "arch_vgpr_count"),
     "agprs": ("accum_vgpr_count",),
     "sgprs": ("sgpr_count",),
     "stream": ("queue_id",),
     "correlation": ("stack_id",),
 }
+# Where counters are. The view of schema 3 has summed the instances of the hardware already.
+_COUNTERS = {
+    "counters_collection": ("counter_name", "value", ""),
+    "kernel_pmc_events": ("pmc_name", "sum(pmc_value)", "GROUP BY 1, 2, 3"),
+}
+_LDS_BLOCK = 512.0  # to which schema 4.1 rounds up
 _REGION = ("category", "name", "tid", "stack_id", "extdata", "start", "end")
 
 
@@ -58,6 +64,7 @@ def read(file: File, options: Options) -> Run:
             counters=counter_table(len(launches.table), counted),
             system=_system(database, set(launches.table.gpu.unique())),
             timer=Timer.COUNTERS if counted else Timer.TRACE,
+            resolution={"lds": _LDS_BLOCK} if "lds_block_size" in present else {},
             timeline=None if counted else _timeline(database, launches, file.path),
         )
     return in_dispatch_order(run)
@@ -69,10 +76,12 @@ class _Launches:
     def __init__(self, database: sqlite3.Connection, present: set[str]) -> None:
         self.process = "guid" if "guid" in present else "''"
         self._guids: dict[str, int] = {}
-        chosen = {name: parts for name, parts in _COLUMNS.items() if present.issuperset(parts)}
-        products = ", ".join(" * ".join(parts) for parts in chosen.values())
+        chosen = _expressions(present)
+        products = ", ".join(chosen.values())
+        # With --kernel-rename, the region has the name of the range around the launch.
+        name = "coalesce(nullif(region, ''), name)" if "region" in present else "name"
         cursor = database.execute(
-            f"SELECT {self.process}, name, `start`, {products}, `end` - `start` FROM kernels "
+            f"SELECT {self.process}, {name}, `start`, {products}, `end` - `start` FROM kernels "
             f"LIMIT {MAX_DISPATCHES + 1}"
         )
         names: dict[str, int] = {}
@@ -86,7 +95,7 @@ class _Launches:
         columns = dict(zip([*chosen, "duration"], values, strict=True))
         if len(self._guids) > 1:  # databases of several ranks, merged into one
             columns["rank"] = processes
-        column = kernel_column([str(name or "") for name in names])[name_codes.astype(int)]
+        column = kernel_column([str(raw or "") for raw in names])[name_codes.astype(int)]
         self.table = dispatch_table(column, columns, pd.concat(starts).array)
         self._ids = pd.Index(processes * 2**40 + columns["dispatch"])
         self.processes = processes.astype(np.int64)
@@ -103,6 +112,15 @@ class _Launches:
         return self._ids.get_indexer(guids.map(self._guids) * 2.0**40 + dispatches)
 
 
+def _expressions(present: set[str]) -> dict[str, str]:
+    chosen: dict[str, str] = {}
+    for column, choices in _COLUMNS.items():
+        for expression in choices:
+            if present.issuperset(expression.split(" * ")):
+                chosen.setdefault(column, expression)
+    return chosen
+
+
 def _coded(texts: Iterable[str], codes: dict[str, int]) -> list[int]:
     return [codes.setdefault(text, len(codes)) for text in texts]
 
@@ -111,11 +129,10 @@ def _counters(
     database: sqlite3.Connection, launches: _Launches, options: Options
 ) -> dict[str, Array]:
     counted: dict[str, Array] = {}
-    if "counter_name" not in databases.columns(database, "counters_collection"):
+    query = _query_of_counters(database, launches.process)
+    if query is None:
         return counted
-    cursor = database.execute(
-        f"SELECT {launches.process}, dispatch_id, counter_name, value FROM counters_collection"
-    )
+    cursor = database.execute(query)
     while rows := cursor.fetchmany(databases.CHUNK):
         chunk = pd.DataFrame(rows, columns=["guid", "dispatch", "name", "value"])
         chunk["row"] = launches.rows_of(chunk.guid, chunk.dispatch)
@@ -125,6 +142,13 @@ def _counters(
                     counted[name] = np.full(len(launches.table), np.nan)
                 counted[name][cells.row] = cells.value.astype(float)
     return counted
+
+
+def _query_of_counters(database: sqlite3.Connection, process: str) -> str | None:
+    for view, (name, value, grouping) in _COUNTERS.items():
+        if name in databases.columns(database, view):
+            return f"SELECT {process}, dispatch_id, {name}, {value} FROM {view} {grouping}"
+    return None
 
 
 def _timeline(database: sqlite3.Connection, launches: _Launches, source: object) -> Timeline:
@@ -143,8 +167,10 @@ def _timeline(database: sqlite3.Connection, launches: _Launches, source: object)
         rows = select("regions", columns, f"category LIKE '{category}%'")
         return rows.assign(thread=thread_ids(rows.process.to_numpy(), rows.thread.to_numpy()))
 
-    agents = {"source": "src_agent_abs_index", "target": "dst_agent_abs_index"}
-    has_copies = databases.columns(database, "memory_copies").issuperset(agents.values())
+    of_copies = databases.columns(database, "memory_copies")
+    index = "abs_index" if "src_agent_abs_index" in of_copies else "absolute_index"
+    agents = {"source": f"src_agent_{index}", "target": f"dst_agent_{index}"}
+    has_copies = of_copies.issuperset(agents.values())
     traced = Traced(
         calls=regions("HIP", "name"),
         markers=regions("MARKER_CORE", "coalesce(json_extract(extdata, '$.message'), name)"),
@@ -158,11 +184,12 @@ def _system(database: sqlite3.Connection, gpus: set[float]) -> System:
     if not databases.columns(database, "rocpd_info_agent").issuperset(needed):
         return System()
     query = f"SELECT {', '.join(needed)} FROM rocpd_info_agent WHERE type = 'GPU'"
+    used = []
     for index, name, product, extdata in database.execute(query):
         if index in gpus:
             agent = {key(field): x for field, x in dict(json.loads(extdata or "{}")).items()}
-            return hardware_files.agent_system(agent | {"name": name, "productname": product})
-    return System()
+            used.append(hardware_files.agent_system(agent | {"name": name, "productname": product}))
+    return hardware_files.common_system(used)
 
 
 READER = Reader(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable
 from dataclasses import replace
+from itertools import islice
 
 from profcompare.model.note import Note
 from profcompare.model.run import Run
@@ -10,7 +11,9 @@ from profcompare.model.system import System
 from profcompare.readers.amd import dispatch_csv, hardware_files, omniperf, trace_files
 from profcompare.readers.file import File
 from profcompare.readers.reader import Offers, Options, Reader
-from profcompare.readers.text.delimited import SUFFIXES, Table
+from profcompare.readers.text.delimited import SUFFIXES, DelimitedTable
+from profcompare.readers.text.table import Table
+from profcompare.support.text import listing
 
 _VERSIONS = {"agentid": "v3", "dispatchid": " v2"}  # by the first of these columns that it has
 _V3_SUFFIX = re.compile(
@@ -25,6 +28,7 @@ def recognises(file: File) -> bool:
 def read(file: File, options: Options) -> Run:
     table = dispatch_csv.find_table(file)
     assert table
+    table, header_notes = _fitted_to_its_rows(table)
     (run,) = dispatch_csv.read(table, options.wants_counter)
     version = next((x for mark, x in _VERSIONS.items() if mark in table.positions), " v1")
     kind = "counters" if len(run.counters.columns) else "trace"
@@ -38,10 +42,25 @@ def read(file: File, options: Options) -> Run:
         run,
         producer=producer,
         system=system,
-        notes=run.notes + notes,
+        notes=header_notes + run.notes + notes,
         rounding=rounding,
         timeline=trace_files.timeline(table, run) if kind == "trace" else None,
     )
+
+
+def _fitted_to_its_rows(table: Table) -> tuple[Table, tuple[Note, ...]]:
+    """rocprof v2 can name SIG and OBJ in its header, and write neither."""
+    unwritten = [table.positions[name] for name in ("sig", "obj") if name in table.positions]
+    width = len(table.header) - len(unwritten)
+    rows = list(islice(table.preview(), 100))
+    if not unwritten or set(map(len, rows)) != {width}:
+        return table, ()
+    if any(cell.strip().lower().startswith("0x") for cell in rows[0]):
+        return table, ()  # those are their addresses, so other cells are missing
+    assert isinstance(table, DelimitedTable)
+    names = listing(table.header[at] for at in unwritten)
+    note = Note(f"The header of {table.path.name} names {names}, which no row has.")
+    return table.without_columns(unwritten), (note,)
 
 
 def describe_machine(

@@ -8,11 +8,17 @@ from profcompare.readers import totals
 from profcompare.readers.amd import rocprof
 from profcompare.readers.file import File
 from profcompare.readers.reader import Offers, Options, Preference, Reader
-from profcompare.readers.text.delimited import SUFFIXES, Table, find_table
+from profcompare.readers.text.delimited import SUFFIXES, find_table
+from profcompare.readers.text.table import Table
 
-_OTHER_FILES = re.compile(
-    r"(hip|hsa|copy|api|domain|marker|roctx|memory\w*)_stats\.csv", re.IGNORECASE
+# API calls are summed up under the same header as kernels, and only their names tell.
+_API_CALL = re.compile(
+    r"(__)?(hip|cuda|roctx|rocDec|rocJpeg|[nr]ccl(?!\w*Kernel))[A-Z]\w*|(hsa|omp)_\w+"
+    r"|KERNEL_DISPATCH|[A-Z_]+_API(_EXT)?"
 )
+# A user's ranges can be called anything, so for these the profiler's own suffix must decide.
+_OF_RANGES = re.compile(r"(_marker_api|\.roctx)_stats\.csv", re.IGNORECASE)
+_OF_OTHERS = re.compile(r"(hip|hsa|copy|api|domain|memory\w*)_stats\.csv", re.IGNORECASE)
 
 
 def _table(file: File) -> Table | None:
@@ -21,7 +27,13 @@ def _table(file: File) -> Table | None:
 
 def recognises(file: File) -> bool:
     table = _table(file)
-    return bool(table and not _OTHER_FILES.search(file.path.name) and totals.lists_kernels(table))
+    if table is None or _OF_RANGES.search(file.path.name):
+        return False
+    at = table.require("name")
+    names = [cells[at].strip() for cells in table.preview() if len(cells) > at]
+    if not names:  # there is no content to go by
+        return not _OF_OTHERS.search(file.path.name)
+    return not all(_API_CALL.fullmatch(name) or totals.is_operation(name) for name in names)
 
 
 def read(file: File, options: Options) -> Run:

@@ -13,7 +13,8 @@ from profcompare.readers.amd.tracing import Traced
 from profcompare.readers.columns import Names, gpu_numbers
 from profcompare.readers.file import File
 from profcompare.readers.host import NO_CORRELATION, check_events, thread_ids
-from profcompare.readers.text.delimited import Batch, Table, find_table
+from profcompare.readers.text.delimited import find_table
+from profcompare.readers.text.table import Batch, Table
 from profcompare.support.errors import InputError
 
 _KERNEL_TRACE = re.compile(r"(.*)kernel_trace\.csv(\.gz)?", re.IGNORECASE)

@@ -1,4 +1,4 @@
-"""Nsight Compute's binary reports, through NVIDIA's own package."""
+"""Nsight Compute's binary reports, plain or compressed, through NVIDIA's own package."""
 
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -20,7 +20,12 @@ def recognises(file: File) -> bool:
 
 
 def read(file: File, options: Options) -> Run:
-    actions = _kernel_actions(file)
+    with file.unpacked() as path:
+        report = _report(_kernel_actions(file, path))
+    return ncu_metrics.make_run(report, file.path, "report", options)
+
+
+def _report(actions: list[Any]) -> ncu_metrics.Report:
     report = ncu_metrics.Report([action.name(action.NameBase_DEMANGLED) for action in actions])
     for row, action in enumerate(actions):
         for raw in action.metric_names():
@@ -30,10 +35,10 @@ def read(file: File, options: Options) -> Run:
                 report.model = value
             elif isinstance(value, int | float) and np.isfinite(float(value)):
                 report.add(name, metric.unit(), row, value)
-    return ncu_metrics.make_run(report, file.path, "report", options)
+    return report
 
 
-def _kernel_actions(file: File) -> list[Any]:
+def _kernel_actions(file: File, unpacked: Path) -> list[Any]:
     """The package calls a profiled launch, graph or range an action."""
     try:
         import ncu_report
@@ -42,10 +47,10 @@ def _kernel_actions(file: File) -> list[Any]:
             f"{file.path}: reading .ncu-rep needs the extra [ncu] (pip install ncu-report); "
             "or export it with ncu -i FILE --csv --page raw"
         ) from None
-    if _is_cut_off(file.path):
+    if _is_cut_off(unpacked):
         raise InputError(f"{file.path}: the report is cut off; copy it again, or profile again")
     try:
-        report = ncu_report.load_report(str(file.path))
+        report = ncu_report.load_report(str(unpacked))
         ranges = [report.range_by_idx(index) for index in range(report.num_ranges())]
         actions = [part.action_by_idx(i) for part in ranges for i in range(part.num_actions())]
     except Exception as error:  # the package documents no narrower class
@@ -88,6 +93,6 @@ READER = Reader(
     offers=Offers.LAUNCHES | Offers.COUNTERS,
     recognises=recognises,
     read=read,
-    suffixes=(".ncu-rep",),
+    suffixes=(".ncu-rep", ".ncu-repz"),
     preference=Preference.CLOSED,
 )

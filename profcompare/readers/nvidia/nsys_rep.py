@@ -3,8 +3,8 @@
 import shlex
 import shutil
 import subprocess
-import tempfile
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from profcompare.model.run import Run
 from profcompare.readers.file import File
@@ -26,17 +26,13 @@ def read(file: File, options: Options) -> Run:
             f"{file.path}: only nsys opens its reports, and there is none on the PATH; where "
             f"there is one, run `{by_hand}` and give the .sqlite file"
         )
-    with tempfile.TemporaryDirectory(prefix="profcompare-") as folder:
-        # nsys goes by a file's suffix, and knows no gzip.
-        report, export = Path(folder, "report.nsys-rep"), Path(folder, "report.sqlite")
-        if file.is_gzipped or file.path.suffix != report.suffix:
-            _copy(file, report)
-        else:
-            report = file.path.resolve()
+    # nsys goes by a file's suffix, and knows no gzip.
+    with file.unpacked(".nsys-rep") as report, TemporaryDirectory(prefix="profcompare-") as folder:
+        export = Path(folder, "report.sqlite")
         command = [nsys, "export", "--type=sqlite", "--quiet=true", f"--output={export}"]
         try:
             done = subprocess.run(
-                [*command, str(report)], stdin=subprocess.DEVNULL, capture_output=True
+                [*command, str(report.resolve())], stdin=subprocess.DEVNULL, capture_output=True
             )
         except OSError as error:
             raise InputError(f"{file.path}: cannot run {nsys}: {error.strerror}") from None
@@ -47,13 +43,6 @@ def read(file: File, options: Options) -> Run:
                 f"needs a newer nsys to run `{by_hand}`"
             )
         return nsys_sqlite.read_export(File(export), source=str(file.path))
-
-
-def _copy(file: File, target: Path) -> None:
-    with file.open() as source, target.open("wb") as copy:
-        while block := source.read(1 << 20):
-            copy.write(block)
-            file.check_expansion(copy.tell())
 
 
 READER = Reader(

@@ -14,8 +14,9 @@ from profcompare.readers.columns import Growing, Names, Starts, check_size, gpu_
 from profcompare.readers.file import File
 from profcompare.readers.host import copy_table
 from profcompare.readers.reader import Offers, Options, Reader
-from profcompare.readers.text import units
-from profcompare.readers.text.delimited import SUFFIXES, Batch, Table, find_table
+from profcompare.readers.text import numerals, units
+from profcompare.readers.text.delimited import SUFFIXES, find_table
+from profcompare.readers.text.table import Batch, Table
 from profcompare.support.errors import InputError
 
 _SIZE_STEP = 0.001  # sizes have three decimals, whatever their unit
@@ -28,6 +29,10 @@ def recognises(file: File) -> bool:
 def read(file: File, options: Options) -> Run:
     table = find_table(file, "grdx")
     assert table
+    return read_table(table)
+
+
+def read_table(table: Table) -> Run:
     launches = _Launches(table)
     for batch in table.batches(launches.positions):
         launches.add(batch)
@@ -102,7 +107,6 @@ class _Launches:
         columns = {name: column.array() for name, column in self.columns.items()}
         kernels = self.names.categorical(self.kernels.array())
         models = {re.sub(r"^NVIDIA |\s*\(\d+\)$", "", device.strip()) for device in self.devices}
-        lds_step = sum(_SIZE_STEP * column.scale for column in self.shared if column.scale > 1e3)
         return Run(
             source=str(self.table.path),
             producer="Nsight Systems GPU trace",
@@ -110,9 +114,17 @@ class _Launches:
             counters=counter_table(self.count, {}),
             system=System("NVIDIA", " and ".join(sorted(models))),
             notes=self.table.end_notes(),
-            resolution={"lds": lds_step} if lds_step else {},
+            resolution=self._resolution(),
             timeline=Timeline(copies=pd.concat(self.copies)) if self.copies else None,
         )
+
+    def _resolution(self) -> dict[str, float]:
+        steps = {"lds": sum(_SIZE_STEP * x.scale for x in self.shared if x.scale > 1e3)}
+        if self.duration.scale > 1:
+            at, scale = self.duration
+            cells = [row[at] for row in self.table.preview() if len(row) > at]
+            steps["duration"] = numerals.step(cells, self.table.decimal_mark) * scale
+        return {column: step for column, step in steps.items() if step > 1}
 
 
 def _kernel_name(raw: str) -> str | None:

@@ -4,47 +4,47 @@ import codecs
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
 from profcompare.model.note import Note
-from profcompare.model.run import Array
 from profcompare.readers.file import MAX_LINE, File
 from profcompare.readers.text import numerals
-from profcompare.readers.text.units import Column
+from profcompare.readers.text.table import Batch, Row, Table, cut_off_note
 from profcompare.support.errors import InputError
 from profcompare.support.text import clip, key, plural
+
+__all__ = ["SUFFIXES", "Batch", "DelimitedTable", "Row", "Table", "find_table"]
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".log")
 MAX_COLUMNS = 20_000
 MAX_EMPTY_ROWS = 2_000_000  # a spreadsheet can pad a file with a million
 _DELIMITERS = ",;\t|"
 _LINE = re.compile(rb"[^\r\n]*(\r\n|\r|\n)?")
+_BOX = re.compile(rb"\+-{3,}\+-{3}")
 _NOT_A_ROW = re.compile(r"[-\s,;|\"\x00\x1a]*$|==[A-Z]+==")  # empty, a rule, or a line of a log
 
 
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
-
-
-def find_table(file: File, *anchors: str, beside: Sequence[str] = ()) -> "Table | None":
+def find_table(file: File, *anchors: str, beside: Sequence[str] = ()) -> "DelimitedTable | None":
     """The table under the first line that has one of these keys, and one of those `beside`."""
+    if not file.is_text:
+        return None
     for text, end in _lines_with(file, anchors):
+        if _BOX.search(file.head, end, end + 200):
+            continue  # drawn for the eye, and only looks as if bars were its delimiter
         for delimiter in _DELIMITERS:
             header = next(_parse(text, delimiter, file.path), [])
             keys = set(map(key, header))
             if len(header) > 1 and keys & {*anchors} and keys & {*(beside or anchors)}:
-                return Table(file, delimiter, [name.strip() for name in header], end)
+                return DelimitedTable(file, delimiter, [name.strip() for name in header], end)
     return None
 
 
@@ -73,38 +73,23 @@ def _parse(text: str | io.TextIOWrapper, delimiter: str, path: Path) -> Iterator
         raise InputError(f"{path}: not valid CSV: {error}") from None
 
 
-class Table:
+class DelimitedTable(Table):
     def __init__(self, file: File, delimiter: str, header: list[str], offset: int) -> None:
         if len(header) > MAX_COLUMNS:
             raise InputError(f"{file.path}: more than the limit of {MAX_COLUMNS:,} columns")
-        self.file, self.path = file, file.path
-        self.delimiter, self.header, self.offset = delimiter, header, offset
+        super().__init__(file, header)
+        self.delimiter, self.offset = delimiter, offset
+        self.shortest_row = len(header)  # `rows` refuses any that is shorter, and pads the rest
         self.first_line = len(file.head[:offset].splitlines()) + 1
-        # The last of equal names wins: a spreadsheet's own "index" column comes first.
-        self.positions = {key(name): position for position, name in enumerate(header)}
         try:  # less a character that the end of the head has cut
             self._body = codecs.utf_8_decode(file.head[offset:])[0]
         except UnicodeDecodeError:
             raise self.file.not_utf8() from None
 
-    def find(self, *keys: str) -> int | None:
-        return next((self.positions[name] for name in keys if name in self.positions), None)
-
-    def require(self, *keys: str) -> int:
-        position = self.find(*keys)
-        if position is None:
-            raise InputError(f"{self.path}: the header lacks the column '{keys[0]}'")
-        return position
-
     def preview(self) -> Iterator[list[str]]:
         """The first rows that are not empty."""
         rows = _parse(self._body[:MAX_LINE], self.delimiter, self.path)
         return (row for row in rows if not _NOT_A_ROW.match("".join(row)))
-
-    def first_cell(self, name: str) -> str:
-        """Empty if there is no such column, or no row."""
-        position, row = self.find(name), next(self.preview(), [])
-        return row[position] if position is not None and position < len(row) else ""
 
     @cached_property
     def decimal_mark(self) -> str | None:
@@ -114,7 +99,7 @@ class Table:
         mark = numerals.decimal_mark({cell for cell in cells if "." in cell or "," in cell})
         return mark or ("." if self.delimiter == "," else None)
 
-    def rows(self, shortest: int = 0, until: re.Pattern[str] | None = None) -> Iterator[Row]:
+    def rows(self, until: re.Pattern[str] | None = None) -> Iterator[Row]:
         """For tables that are small, or whose rows differ in length. `until` ends the table."""
         width = len(self.header)
         with self.file.open() as stream:
@@ -129,7 +114,7 @@ class Table:
                     continue
                 if until and until.match(joined):
                     return
-                if len(row) < (shortest or width) or any(row[width:]):
+                if len(row) < self.shortest_row or any(row[width:]):
                     raise self._ragged(line, len(row))
                 if [cell.strip() for cell in row] == self.header:
                     raise self._repeated_header(line)
@@ -184,8 +169,7 @@ class Table:
                 raise (ragged[0] if ragged else self._unreadable(str(error))) from None
 
     def end_notes(self) -> tuple[Note, ...]:
-        """A cut inside the very last cell leaves no trace but the lack of a line break."""
-        if self.file.is_gzipped:  # which has its own check
+        if self.file.compression:  # which has its own check
             return ()
         with self.file.open() as stream:
             stream.seek(max(0, self.file.size - (1 << 16)))
@@ -195,33 +179,21 @@ class Table:
             raise InputError(f"{self.path}: cut off inside a quoted cell of its last line")
         if not last[-1:].isalnum() and not last.endswith(b"."):
             return ()
-        return (Note(f"{self.path.name} has no final line break; its last cell may be cut off."),)
+        return (cut_off_note(self.file),)
 
-    def numbers(self, cells: Sequence[str], lines: Sequence[int], position: int) -> Array:
-        """Cells that `rows` gave, all from one column."""
-        batch = Batch(self, {position: pa.array(cells, pa.string())}, np.array(lines))
-        return batch.numbers([position])[0]
-
-    def column(self, rows: Sequence[Row], position: int) -> Array:
-        cells = [row.cells[position] for row in rows]
-        return self.numbers(cells, [row.line for row in rows], position)
-
-    def bad_number(self, error: numerals.BadNumber, line: int, position: int) -> InputError:
-        if error.text == self.header[position]:
-            return self._repeated_header(line)
-        problem = "is not a number; correct it or leave the cell empty"
-        if error.ambiguous:
-            problem = "could be a fraction or a grouped number; save numbers without grouping"
-        cell = f"'{clip(error.text, 40)}' in column {self.header[position]}"
-        return InputError(f"{self.path}, line {line}: {cell} {problem}")
-
-    def _repeated_header(self, line: int) -> InputError:
-        problem = "the header is repeated; were two files joined? Keep each in a file of its own"
-        return InputError(f"{self.path}, line {line}: {problem}")
+    def without_columns(self, positions: Sequence[int]) -> "DelimitedTable":
+        """For a header that names columns which the rows do not have."""
+        header = [name for at, name in enumerate(self.header) if at not in positions]
+        return DelimitedTable(self.file, self.delimiter, header, self.offset)
 
     def _ragged(self, line: int, cells: int) -> InputError:
         cause = "the row is cut off, as by a killed job; remove it or profile again"
-        if cells == 1:
+        lengths = Counter(map(len, self.preview()))
+        if cells < len(self.header) and lengths[cells] == lengths.total() > 1:
+            cause = (
+                "every row is that short, so remove the names that have no cells from the header"
+            )
+        elif cells == 1:
             cause = "this is other output, or a row that is cut off; remove it"
         elif cells > len(self.header):
             cause = f"quote the cells that hold a {self.delimiter!r}"
@@ -238,52 +210,3 @@ class Table:
     def _check_empty_rows(self, count: int) -> None:
         if count > MAX_EMPTY_ROWS:
             raise InputError(f"{self.path}: more than the limit of {MAX_EMPTY_ROWS:,} empty rows")
-
-
-@dataclass(frozen=True)
-class Batch:
-    """Some rows of a table, still as text, with the line that each came from."""
-
-    table: Table
-    columns: dict[int, pa.Array]
-    lines: Array
-
-    def take(self, rows: Array, positions: Sequence[int] | None = None) -> "Batch":
-        indices = pa.array(rows)
-        columns = {at: self.columns[at].take(indices) for at in positions or self.columns}
-        return Batch(self.table, columns, self.lines[rows])
-
-    def without_blanks(self) -> "Batch":
-        if any(not column.null_count for column in self.columns.values()):
-            return self
-        filled = [column.is_valid().to_numpy(False) for column in self.columns.values()]
-        return self.take(np.flatnonzero(np.any(filled, axis=0)))
-
-    def numbers(self, positions: Sequence[int]) -> Array:
-        """A row of floats for each column. One conversion for all is much the quickest."""
-        if not positions:
-            return np.empty((0, len(self.lines)))
-        text = pa.concat_arrays([self.columns[position] for position in positions])
-        with self._locating(positions):
-            values = numerals.floats(text, self.table.decimal_mark)
-        return values.reshape(len(positions), len(self.lines))
-
-    def scaled(self, column: Column) -> Array:
-        return self.numbers([column.position])[0] * column.scale
-
-    def instants(self, position: int, scale: float = 1.0) -> tuple[Array, Array]:
-        """Whole nanoseconds, and a fraction that is NaN where the time is lost."""
-        if scale != 1:
-            times = np.round(self.scaled(Column(position, scale)))
-            known = np.abs(times) < 2**62
-            return np.where(known, times, 0).astype(np.int64), np.where(known, 0.0, np.nan)
-        with self._locating([position]):
-            return numerals.instants(self.columns[position], self.table.decimal_mark)
-
-    @contextmanager
-    def _locating(self, positions: Sequence[int]) -> Iterator[None]:
-        try:
-            yield
-        except numerals.BadNumber as error:
-            column, row = divmod(error.index, len(self.lines))
-            raise self.table.bad_number(error, self.lines[row], positions[column]) from None

@@ -1,6 +1,7 @@
 """Text to numbers, however a profiler, a locale or a spreadsheet wrote them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
@@ -21,6 +22,9 @@ _PATTERNS = {
     point: _NUMBER.format(point=f"[{point}]", grouped=_GROUPED.format(mark=f"({mark}|{_SPACING})"))
     for point, mark in ((".", ","), (",", "[.]"))
 }
+_FRACTION = re.compile(r"0([.,])\d+|\d[\d.,]*([.,])\d\d?")
+_GROUPED_BY_POINTS = re.compile(r"\d{1,3}(\.\d{3})+")
+_GROUPED_BY_FOUR = re.compile(r"[1-9]\d{0,3}(,\d{4})+(\.\d+)?")
 
 
 class BadNumber(Exception):
@@ -38,6 +42,22 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     return None if votes["."] == votes[","] else max(votes, key=votes.__getitem__)
 
 
+def printed_mark(cells: Iterable[str]) -> str:
+    """The decimal mark of a profiler that never prints three decimals after a digit but 0."""
+    votes = Counter[str]()
+    for cell in cells:
+        if fraction := _FRACTION.fullmatch(cell):
+            votes[fraction[1] or fraction[2]] += 1000
+        elif _GROUPED_BY_POINTS.fullmatch(cell):
+            votes[","] += 1
+    return "," if votes[","] > votes["."] else "."
+
+
+def without_groups_of_four(cell: str) -> str:
+    """`8,4521,1450`, as a Chinese locale prints it."""
+    return cell.replace(",", "") if "," in cell and _GROUPED_BY_FOUR.fullmatch(cell) else cell
+
+
 def is_number(cell: str) -> bool:
     """True for a missing number too."""
     cell = cell.strip()
@@ -46,7 +66,7 @@ def is_number(cell: str) -> bool:
 
 def step(cells: Iterable[str], mark: str | None) -> float:
     """The worth of the last digit of the most precise cell: 0.01 for `6.91` beside `7.2`."""
-    fractions = [re.search(rf"[{mark or '.'}](\d+)", cell) for cell in cells]
+    fractions = map(re.compile(rf"[{mark or '.'}](\d+)").search, cells)
     return 10.0 ** -max((len(found[1]) for found in fractions if found), default=0)
 
 
