@@ -39,9 +39,10 @@ _QUIET = {
 
 def examine() -> Iterator[Check]:
     for (name, module), program in _PROGRAMS.items():
-        yield (
-            _try(name, program) if find_spec(module) else Check(name, CANNOT_TELL, "not installed")
-        )
+        if find_spec(module):
+            yield _try(name, program)
+        else:
+            yield Check(name, CANNOT_TELL, "not installed")
 
 
 def _try(name: str, program: str) -> Check:
