@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import DATA, as_json, cli, flat
+from support import DATA, as_json, cli, edit, flat
 from synthetic import launch, trace, traced, workload
 
 from profcompare.doctor import frameworks, host
@@ -275,3 +275,39 @@ def test_a_run_is_examined_as_a_baseline():
         cli("doctor", "-p", run).stdout
     )
     assert "confirmation" in failing("-p", trace("t.csv", traced()))
+
+
+@pytest.mark.parametrize(
+    "counters",
+    [
+        {"GRBM_GUI_ACTIVE": 0, "SQ_BUSY_CYCLES": 0, "SQ_INSTS_VALU": 0},
+        {"GRBM_GUI_ACTIVE": 0, "SQ_INSTS_VALU": 500},
+        {"SQ_LDS_BANK_CONFLICT": 0, "SQ_INSTS_LDS": 0},
+    ],
+    ids=["nothing counted", "no cycles", "only zeros that are possible"],
+)
+def test_counters_written_as_zeros_are_objected_to_also_in_a_snapshot(counters):
+    run = trace("zeros.csv", traced(**counters), traced(**counters))
+    cli("snapshot", "-p", run, "-o", "zeros.json")
+    for path in (run, "zeros.json"):
+        checks, _ = examined("-p", path)
+        assert checks["counters"]["status"] == checks["confirmation"]["status"] == "fail"
+        assert "zeros.csv" in checks["counters"]["detail"]
+
+
+def test_a_zero_among_other_counts_is_sound():
+    run = trace("t.csv", traced(GRBM_GUI_ACTIVE=170_000, SQ_LDS_BANK_CONFLICT=0))
+    assert "counters" not in failing("-p", run)
+
+
+@pytest.mark.parametrize(
+    "source", ["v3-llama-gfx1151/decode_stall_counter_collection.csv", "v3-lds-gfx950/tile-32x16"]
+)
+def test_a_real_run_is_objected_to_once_its_counters_are_zeros(source, copy):
+    folder, name = source.split("/")
+    run = copy(f"rocprof/{folder}") / name
+    assert "counters" not in failing("-p", run)
+    for file in list(run.rglob("*counter_collection.csv")) or [run]:
+        edit(file, "Counter_Value", "0")
+    assert "counters" in failing("-p", run)
+    assert "can confirm" not in examined("-p", run)[0]["confirmation"]["detail"]

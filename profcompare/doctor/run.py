@@ -1,6 +1,6 @@
 """Is this run sound, and would it make a good baseline?"""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -11,7 +11,9 @@ from profcompare.doctor.amd import AMD
 from profcompare.doctor.checkup import CANNOT_TELL, FAIL, PASS, Check, Checkup
 from profcompare.doctor.nvidia import NVIDIA
 from profcompare.metrics.values import Values
+from profcompare.model.note import Note
 from profcompare.model.system import System
+from profcompare.readers.repairs import is_about_zeros
 from profcompare.support.text import listing, plural
 
 _SLOW_LAUNCH = 3  # times the steady mean
@@ -27,14 +29,15 @@ def examine(comparison: Comparison) -> Checkup:
     checks = [
         Check("producer", PASS, work),
         _hardware(run.summary.system),
+        *_zeros(comparison.notes),
         *panels.examine(run),
         _times(run),
         _confirmation(run),
         *_warm_up(run),
         *_ranks(run.summary.ranks),
         *_balance(side),
+        *_other_notes(comparison.notes),
     ]
-    checks += [Check("note", CANNOT_TELL, note.text) for note in comparison.notes if not note.keys]
     if all(check.status != FAIL for check in checks):
         conclusion = "This run makes a good baseline. Three runs a side resolve smaller changes."
         return Checkup(side.label, checks, conclusion)
@@ -52,6 +55,21 @@ def _hardware(system: System) -> Check:
     if system.vendor == "AMD":
         remedy = "Keep sysinfo.csv or agent_info.csv with the results, or use --specs-correction."
     return Check("hardware", CANNOT_TELL, "the files do not name the GPU", remedy)
+
+
+def _zeros(notes: Sequence[Note]) -> Iterator[Check]:
+    remedy = (
+        "Collect them again, with a cycle counter such as GRBM_GUI_ACTIVE, after running doctor "
+        "on that machine to check its clocks and counter access."
+    )
+    for note in filter(is_about_zeros, notes):
+        yield Check("counters", FAIL, note.text.removesuffix("."), remedy)
+
+
+def _other_notes(notes: Sequence[Note]) -> Iterator[Check]:
+    for note in notes:
+        if not (note.keys or is_about_zeros(note)):
+            yield Check("note", CANNOT_TELL, note.text)
 
 
 def _times(run: Values) -> Check:

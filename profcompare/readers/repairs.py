@@ -19,6 +19,13 @@ _NEVER_ZERO = (
     "SQ_WAVES",
     "Wavefronts",
 )
+_MADE_MISSING = "Those zeros count as missing."
+_DOUBTED = "That can be true, but a failed collection writes it too."
+
+
+def is_about_zeros(note: Note) -> bool:
+    """By its text, which is what a snapshot keeps of it."""
+    return note.text.endswith((_MADE_MISSING, _DOUBTED))
 
 
 def without_failed_collection(run: Run) -> Run:
@@ -41,7 +48,7 @@ def _without_zeros(run: Run, zero: pd.DataFrame) -> Run:
         what = f"every launch has 0 for {listing(dead)}"
     else:
         return run
-    text = f"Collection failed in {Path(run.source).name}: {what}. Those zeros count as missing."
+    text = f"Collection failed in {Path(run.source).name}: {what}. {_MADE_MISSING}"
     return replace(run, counters=counted, notes=(*run.notes, Note(text)))
 
 
@@ -52,7 +59,7 @@ def _doubted_if_all_zero(run: Run) -> Run:
     if not (run.counters == 0).any(axis=None):
         return run
     name = Path(run.source).name
-    text = f"Every count in {name} is 0. That can be true, but a failed collection writes it too."
+    text = f"Every count in {name} is 0. {_DOUBTED}"
     return replace(run, notes=(*run.notes, Note(text)))
 
 
