@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from profcompare.model.code import Code
 from profcompare.model.note import Note
 from profcompare.model.system import System
 from profcompare.model.timeline import Timeline
@@ -58,6 +59,7 @@ class Run:
     # The step to which the file rounds a column of `dispatches`, where it does.
     resolution: dict[str, float] = field(default_factory=dict, repr=False)
     timeline: Timeline | None = field(default=None, repr=False)  # what a trace has beside kernels
+    code: dict[float, Code] = field(default_factory=dict, repr=False)  # by dispatch id
 
 
 def dispatch_table(

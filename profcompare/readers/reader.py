@@ -15,6 +15,7 @@ class Options:
     """What to read beyond the usual. Each of these costs time, so each is off by default."""
 
     channels: bool = False  # the thousands of counters of single L2 channels
+    disassemble: bool = False  # a report's machine code, for its stalls by instruction
 
     def wants_counter(self, name: str) -> bool:
         return self.channels or counters.channel(name) is None

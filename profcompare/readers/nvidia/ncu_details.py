@@ -13,7 +13,8 @@ import numpy as np
 from profcompare.model import counters
 from profcompare.model.note import Note
 from profcompare.model.run import Array, Run, take
-from profcompare.readers.nvidia import failures, ncu_metrics
+from profcompare.readers.nvidia import failures, ncu_advice, ncu_metrics
+from profcompare.readers.nvidia.ncu_advice import Advice
 from profcompare.readers.nvidia.ncu_metrics import Report
 from profcompare.readers.reader import Options
 from profcompare.readers.text import numerals
@@ -45,6 +46,7 @@ class Page:
         self.table = table
         self.launches: list[Row] = []  # the first row of each
         self.metrics: dict[Heading, tuple[list[int], list[Row]]] = defaultdict(lambda: ([], []))
+        self.advice: list[Advice] = []
         label, unit = table.require("metricname"), table.require("metricunit")
         section, item = table.find("sectionname"), table.find("bodyitemlabel")
         kernel, numbers = table.require("kernelname"), dict[tuple[str, ...], int]()
@@ -58,11 +60,19 @@ class Page:
             number = numbers.setdefault(tuple(cells[identity]), len(numbers))
             if number == len(self.launches):
                 self.launches.append(row)
-            if cells[label].strip():  # the other rows hold advice
+            if not cells[label].strip():
+                self._add_advice(number, cells)
+            else:
                 shown = f"{cells[item]}: {cells[label]}" if item and cells[item] else cells[label]
                 heading = Heading("" if section is None else cells[section], shown, cells[unit])
                 self.metrics[heading][0].append(number)
                 self.metrics[heading][1].append(row)
+
+    def _add_advice(self, launch: int, cells: list[str]) -> None:
+        columns = map(self.table.find, ("rulename", "ruletype", "ruledescription"))
+        found = [cells[at].strip() for at in columns if at is not None and at < len(cells)]
+        if len(found) == 3:
+            self.advice.append(Advice(launch, *found))
 
     def report(self, column: str, only: str | None = None) -> Report:
         """With the values that this column holds, of all metrics or of `only` one."""
@@ -73,6 +83,8 @@ class Page:
                 report.model = rows[0].cells[position]
             elif only in (None, name) and (found := values(self.table, name, rows, position)):
                 report.add(name, heading.unit, launches, *found)
+        if only is None:
+            ncu_advice.add_to(report, self.advice, {heading.section for heading in self.metrics})
         return report
 
 

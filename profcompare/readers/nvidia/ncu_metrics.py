@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from profcompare.model.code import Code
 from profcompare.model.run import Array, Run, Timer, counter_table, dispatch_table
 from profcompare.model.system import System
 from profcompare.readers.columns import kernel_column
@@ -45,6 +46,7 @@ class Report:
     metrics: dict[str, Array] = field(default_factory=dict)
     units: dict[str, str] = field(default_factory=dict)
     steps: dict[str, list[float]] = field(default_factory=dict)  # to which text rounds a metric
+    code: dict[int, Code] = field(default_factory=dict)  # by row
 
     def add(
         self, name: str, unit: str, rows: Rows, values: Array | float, step: float = 0.0
@@ -90,16 +92,18 @@ def make_run(report: Report, path: Path, layout: str, options: Options) -> Run:
         is_empty = np.isnan(values).all()
         if options.wants_counter(name) and not name.startswith(_SCRATCH) and not is_empty:
             kept[name] = values
+    dispatches = dispatch_table(kernel_column(report.kernels), _launches(report))
     return Run(
         source=str(path),
         producer=f"Nsight Compute ({layout})",
-        dispatches=dispatch_table(kernel_column(report.kernels), _launches(report)),
+        dispatches=dispatches,
         counters=counter_table(len(report.kernels), kept),
         system=_system(report),
         units={name: report.units[name] for name in kept if report.units[name]},
         rounding=_ROUNDING,
         timer=Timer.REPLAY,
         resolution=_resolution(report),
+        code={float(dispatches.dispatch[row]): code for row, code in report.code.items()},
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from profcompare.model import counters
 from profcompare.model.run import Run
 from profcompare.readers.file import File
-from profcompare.readers.nvidia import ncu_metrics
+from profcompare.readers.nvidia import ncu_code, ncu_metrics
 from profcompare.readers.reader import Offers, Options, Preference, Reader
 from profcompare.support.errors import InputError
 
@@ -21,7 +21,10 @@ def recognises(file: File) -> bool:
 
 def read(file: File, options: Options) -> Run:
     with file.unpacked() as path:
-        report = _report(_kernel_actions(file, path))
+        actions = _kernel_actions(file, path)
+        report = _report(actions)
+        durations = report.metric("gpu__time_duration.sum")
+        report.code = ncu_code.read(actions, durations, options.disassemble)
     return ncu_metrics.make_run(report, file.path, "report", options)
 
 

@@ -1,0 +1,66 @@
+"""The advice on Nsight Compute's details page, which quotes figures that its tables leave out."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Set
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from profcompare.model.code import Code
+from profcompare.readers.nvidia.ncu_metrics import Report
+
+
+class Advice(NamedTuple):
+    launch: int  # its row
+    rule: str
+    kind: str  # INF, OPT or WRN
+    text: str
+
+
+@dataclass(frozen=True)
+class _Quote:
+    metric: str
+    pattern: str
+    # A metric that shows that the rule was run. If the rule then says nothing, the figure is 0.
+    zero_beside: str = ""
+
+
+_BRANCHES = "smsp__inst_executed_op_branch.sum"  # of the section Source Counters
+_QUOTES = (
+    _Quote(
+        "derived__memory_l2_theoretical_sectors_global_excessive",
+        r"a total of (\d+) excessive sectors",
+        zero_beside=_BRANCHES,
+    ),
+    _Quote("memory_l2_theoretical_sectors_global", r"of the total (\d+) sectors"),
+    _Quote(
+        "derived__memory_l1_wavefronts_shared_excessive",
+        r"a total of (\d+) excessive wavefronts",
+        zero_beside=_BRANCHES,
+    ),
+    _Quote("memory_l1_wavefronts_shared", r"of the total (\d+) wavefronts"),
+    _Quote("derived__fp64_of_peak_pct", r"(\d+)% of its (?i:fp64) peak"),
+    _Quote(
+        "derived__tensor_pipe_if_busiest_pct",
+        r"^(?:Tensor|TC)[\w ()]* is the highest-utilized pipeline \((\d+(?:\.\d+)?)%\)",
+        zero_beside="sm__inst_executed.avg.per_cycle_active",
+    ),
+)
+
+
+def add_to(report: Report, advice: Iterable[Advice], sections: Set[str]) -> None:
+    by_launch = defaultdict(list)
+    for one in advice:
+        by_launch[one.launch].append(one)
+    quotes = [quote for quote in _QUOTES if quote.metric not in report.metrics]
+    for launch, its_advice in by_launch.items():
+        for quote in quotes:
+            found = next(filter(None, (re.search(quote.pattern, x.text) for x in its_advice)), None)
+            if found:
+                report.add(quote.metric, "", launch, float(found[1]))
+            elif report.metric(quote.zero_beside)[launch] >= 0:
+                report.add(quote.metric, "", launch, 0.0)
+        report.code[launch] = Code(
+            advice=frozenset(x.rule for x in its_advice if x.kind in ("OPT", "WRN")),
+            sections=frozenset(sections),
+        )
