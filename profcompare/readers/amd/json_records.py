@@ -63,7 +63,7 @@ class Copy(Struct, gc=False):
 
 class Count(Struct, gc=False):
     counter_id: Handle
-    value: float
+    value: float | None
 
 
 class Collection(Struct):

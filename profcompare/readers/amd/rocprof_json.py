@@ -20,6 +20,7 @@ from profcompare.readers.columns import check_size, kernel_column
 from profcompare.readers.file import File
 from profcompare.readers.host import thread_ids
 from profcompare.readers.reader import Offers, Options, Preference, Reader
+from profcompare.readers.text import lenient_json
 from profcompare.support import progress
 from profcompare.support.errors import InputError, NoKernels
 from profcompare.support.text import key
@@ -59,7 +60,7 @@ def _entries(file: File) -> list[records.Process]:
                     "rocprofv3's CSV or database instead"
                 )
         try:
-            found = msgspec.json.decode(text, type=records.Results).processes
+            found = lenient_json.decode(text, records.Results).processes
         except (msgspec.ValidationError, RecursionError) as error:
             raise InputError(f"{file.path}: not as rocprofv3 writes it ({error})") from None
         except msgspec.DecodeError as error:
@@ -136,7 +137,7 @@ class _Process:
             sums: dict[str, float] = defaultdict(float)
             for count in collection.records:
                 if name := wanted.get(count.counter_id.handle):
-                    sums[name] += count.value
+                    sums[name] += np.nan if count.value is None else count.value
             rows.append(sums)
         return rows
 

@@ -3,11 +3,12 @@
 import codecs
 import re
 from collections.abc import Iterator
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 
 from profcompare.readers.file import File
+from profcompare.readers.text import lenient_json
 from profcompare.support import progress
 from profcompare.support.errors import InputError
 
@@ -18,9 +19,6 @@ _BLOCK = 2 << 20
 _MAX_UNDIVIDED = 128 << 20  # of one event, or of all that follows the events
 # Events begin with one of these keys, which objects inside an event seldom do.
 _BETWEEN_EVENTS = re.compile(rb'\}\s*,(?=\s*\{\s*"(?:ph|name|cat|args|pid|ts|dur)")')
-# Kineto prints numbers and names as they come, which is not always JSON.
-_NOT_A_NUMBER = re.compile(r'(?<=":)\s*-?(?:inf(?:inity)?|nan|N/A)(?=\s*[,}])', re.IGNORECASE)
-_CONTROL = re.compile(r"[\x00-\x1f]")
 
 T = TypeVar("T")
 
@@ -106,9 +104,9 @@ class EventStream:
 
     def _decode(self, text: bytes, kind: type[T]) -> T:
         try:
-            return _decode_leniently(text, kind)
+            return lenient_json.decode(text, kind)
         except (msgspec.ValidationError, RecursionError) as error:
-            cause = re.sub(r"\$?(\.traceEvents)?\[\d+\]\.?", "", str(error))
+            cause = re.sub(r"\$(\.traceEvents)?\[\d+\]\.?", "", str(error))  # its place in a block
             raise InputError(f"{self.file.path}: not as PyTorch writes it ({cause})") from None
 
     def _check(self, size: int, pending: bytes) -> None:
@@ -129,13 +127,3 @@ def too_large(file: File) -> InputError:
     return InputError(
         f"{file.path}: larger than the limit of {MAX_BYTES >> 30} GiB of JSON; trace fewer steps"
     )
-
-
-def _decode_leniently(text: bytes, kind: Any) -> Any:
-    try:
-        return msgspec.json.decode(text, type=kind, strict=False)
-    except msgspec.ValidationError:
-        raise
-    except (msgspec.DecodeError, UnicodeDecodeError):
-        mended = _NOT_A_NUMBER.sub("null", _CONTROL.sub(" ", text.decode(errors="replace")))
-        return msgspec.json.decode(mended.encode(), type=kind, strict=False)

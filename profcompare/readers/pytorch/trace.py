@@ -26,12 +26,12 @@ from profcompare.readers.pytorch.stream import Args, Event, EventStream, Trace
 from profcompare.readers.reader import Offers, Options, Reader
 from profcompare.support.errors import InputError, NoKernels
 
-# What each category of events is. The capitalised ones are those of 2021.
+# What each category of events is. Those without an underscore are the names of 2021.
 _KINDS = {
-    **dict.fromkeys(("kernel", "Kernel"), "kernels"),
-    **dict.fromkeys(("gpu_memcpy", "gpu_memset", "Memcpy", "Memset"), "copies"),
-    **dict.fromkeys(("cuda_runtime", "cuda_driver", "Runtime"), "calls"),
-    **dict.fromkeys(("cpu_op", "Operator"), "operators"),
+    "kernel": "kernels",
+    **dict.fromkeys(("gpu_memcpy", "gpu_memset", "memcpy", "memset"), "copies"),
+    **dict.fromkeys(("cuda_runtime", "cuda_driver", "runtime"), "calls"),
+    **dict.fromkeys(("cpu_op", "operator"), "operators"),
     "user_annotation": "ranges",
 }
 _OPENS_AN_OBJECT = re.compile(rb"(\xef\xbb\xbf)?\s*\{")
@@ -93,8 +93,8 @@ class _Events:
                     by_category[event.cat].append(event)
             self.categories.update(by_category)
             for category, same in by_category.items():
-                if category in _KINDS:
-                    self._add(_KINDS[category], same)
+                if kind := _kind(category):
+                    self._add(kind, same)
 
     def _add(self, kind: str, events: list[Event]) -> None:
         self.counts[kind] += len(events)
@@ -163,6 +163,10 @@ class _Events:
         return table.assign(name=self.names.column(table["name"].to_numpy()))
 
 
+def _kind(category: str | None) -> str | None:
+    return _KINDS.get((category or "").strip().lower())
+
+
 def _gpu(event: Event, args: Args) -> float | None:
     """A copy between two GPUs names no device, but is drawn under one."""
     if args.device is None and isinstance(event.pid, int):
@@ -180,7 +184,7 @@ def _why_no_kernels(categories: set[str | None]) -> str:
             "holds no kernels, as CUPTI collected counters instead; profile again without "
             "profiler_metrics in experimental_config"
         )
-    kinds = {_KINDS[category] for category in categories if category in _KINDS}
+    kinds = set(map(_kind, categories)) - {None}
     if not kinds:
         return (
             "a trace for Chrome's viewer, but with no events of the PyTorch profiler; give the "

@@ -12,6 +12,7 @@ from profcompare.model.run import Array, Run, Timer, combination_codes, exact_st
 from profcompare.model.timeline import Timeline, is_collective, matching
 
 _LONGEST = 2.0**53  # ns, which is 104 days
+_MOST_TIES = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,8 +85,8 @@ def activities(run: Run) -> Iterator[Activity]:
     if not has_clock(run) or not timed.any():
         return
     starts = starts.to_numpy(np.int64, na_value=0)
-    if len(table) > 1 and (starts == starts[0]).all() and starts[0] == 0:
-        return  # a file that gives only durations
+    if _are_rounded(starts, table):
+        return
     ends = starts + np.where(timed, durations, 0).astype(np.int64)
     kernels = _by_place(table.gpu.to_numpy(), table["rank"].to_numpy(), timed)
     copies = _copies_by_place(run)
@@ -101,6 +102,15 @@ def activities(run: Run) -> Iterator[Activity]:
             ends=ends[rows],
             copies=None if copies is None else copies.get((gpu, rank), none),
         )
+
+
+def _are_rounded(starts: Array, table: pd.DataFrame) -> bool:
+    """Whether kernels of one stream seem to start together, as after a spreadsheet's rounding."""
+    ties = np.flatnonzero((starts[1:] == starts[:-1]) & (table.duration.to_numpy()[:-1] > 0))
+    for name in {"stream", "gpu", "rank"}.intersection(table):
+        ids = table[name].to_numpy()
+        ties = ties[~(abs(ids[ties] - ids[ties + 1]) > 0)]
+    return len(ties) > _MOST_TIES * len(starts)
 
 
 Place = tuple[float | None, float | None]  # GPU and rank, since NaN makes a poor key
