@@ -1,7 +1,9 @@
 """Reading timelines: PyTorch, Nsight Systems and rocprofv3."""
 
+import gzip
 import json
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -10,12 +12,13 @@ import pytest
 import traces
 from hypothesis import given
 from hypothesis import strategies as st
-from support import notes, refusal, value
+from support import ROOT, notes, refusal, value
 from traces import EPOCH, WRITERS, Event, Program, training
 
 import profcompare
 from profcompare.model.intervals import Intervals, innermost
 from profcompare.readers.pytorch import stream
+from profcompare.support import progress
 
 REPORT = b"NVIDIA Tegra Profiler Report 2024@1."
 
@@ -186,3 +189,19 @@ def test_the_innermost_interval_is_the_last_to_begin(spans):
     for moment, row in enumerate(innermost(starts, starts + lengths, np.arange(60))):
         around = [(start, -length) for start, length in spans if start <= moment <= start + length]
         assert (starts[row], -lengths[row]) == max(around) if around else row == -1
+
+
+def test_a_long_read_reports_its_progress(monkeypatch):
+    monkeypatch.setattr(stream, "_BLOCK", 1000)
+    path, reported = traces.pytorch("t.json", training()), []
+    with progress.reported_to(reported.append):
+        profcompare.load(path)
+    assert len(reported) > 10 and sum(reported) == pytest.approx(path.stat().st_size, rel=0.01)
+
+
+def test_the_sample_is_what_its_script_writes():
+    subprocess.run([sys.executable, ROOT / "sample/make_traces.py", "."], check=True)
+    for name in ("before.json.gz", "after.json.gz"):
+        shipped = (ROOT / "sample/traces" / name).read_bytes()
+        assert gzip.decompress(Path(name).read_bytes()) == gzip.decompress(shipped)
+        assert profcompare.load(name).system.synthetic

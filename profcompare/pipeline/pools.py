@@ -6,8 +6,10 @@ import signal
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
+
+from profcompare.support import progress
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
@@ -27,8 +29,10 @@ def threads(count: int) -> Iterator[Executor]:
 def processes(count: int) -> Iterator[Executor]:
     context = multiprocessing.get_context("spawn")
     stop_signal, stop = context.Pipe(duplex=False)
-    pool = ProcessPoolExecutor(count, context, _start_worker, (stop_signal,))
-    with stop_signal, stop:
+    reports, report = context.Pipe(duplex=False)
+    threading.Thread(target=_relay, args=(reports,), daemon=True).start()
+    pool = ProcessPoolExecutor(count, context, _start_worker, (stop_signal, report))
+    with stop_signal, stop, report:
         try:
             yield pool
         except BaseException:
@@ -38,7 +42,15 @@ def processes(count: int) -> Iterator[Executor]:
             pool.shutdown(cancel_futures=True)
 
 
-def _start_worker(stop_signal: Connection) -> None:
+def _relay(reports: Connection) -> None:
+    """Passes the workers' progress on, until the last of them has closed the pipe."""
+    with reports, suppress(EOFError, OSError):
+        while True:
+            progress.advance(reports.recv())
+
+
+def _start_worker(stop_signal: Connection, report: Connection) -> None:
+    progress.listeners.append(report.send)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends its workers itself
     threading.Thread(target=_exit_on, args=(stop_signal,), daemon=True).start()
     # The workers fill the cores between them. numpy reads these as it is imported, so this module

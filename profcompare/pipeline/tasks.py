@@ -49,6 +49,10 @@ class Task:
             total += file.stat().st_size * (_GZIP_RATIO if file.suffix == ".gz" else 1)
         return total
 
+    @property
+    def holds_the_gil(self) -> bool:
+        return isinstance(self.origin, Part) and self.origin.holds_the_gil
+
     def with_absolute_paths(self) -> "Task":
         if isinstance(self.origin, Run):
             return self

@@ -17,10 +17,12 @@ from profcompare.support.cpu import cores
 from profcompare.support.errors import ProfcompareError
 
 # Threads start at once and overlap while pyarrow reads, so they suit a few large files. Processes
-# cost an import of pandas each, which only many tasks repay.
+# cost an import of pandas each, which only many tasks repay, or long ones that threads would take
+# in turn.
 _LARGE_BYTES = 8 << 20
 _TASKS_PER_PROCESS = 4
 _MANY_TASKS = 48
+_LONG_BYTES = 100 << 20
 
 Result = Summary | Unselected
 
@@ -35,12 +37,14 @@ class Workers:
         sizes = [task.size for task in tasks]
         if self.scheduler:  # its workers start in other folders
             tasks = [task.with_absolute_paths() for task in tasks]
-        with self._executor(sizes) as executor, progress(sizes, self.progress) as advance:
+        with self._executor(tasks, sizes) as executor, progress(sizes, self.progress) as advance:
             if executor is None:
                 return _one_by_one(tasks, advance)
             return _side_by_side(executor, tasks, advance)
 
-    def _executor(self, sizes: list[int]) -> AbstractContextManager[Executor | None]:
+    def _executor(
+        self, tasks: Sequence[Task], sizes: list[int]
+    ) -> AbstractContextManager[Executor | None]:
         if self.scheduler:
             return connect(self.scheduler, quiet=not self.progress)
         jobs = min(self.jobs or cores(), len(sizes))
@@ -49,6 +53,8 @@ class Workers:
         enough_for_processes = _TASKS_PER_PROCESS * jobs if self.jobs else _MANY_TASKS
         if len(sizes) >= enough_for_processes:
             return pools.processes(min(jobs, len(sizes) // _TASKS_PER_PROCESS))
+        if sum(sizes) >= _LONG_BYTES * jobs and tasks[0].holds_the_gil:
+            return pools.processes(jobs)
         if self.jobs or sum(sizes) >= _LARGE_BYTES * len(sizes):
             return pools.threads(jobs)
         return nullcontext()

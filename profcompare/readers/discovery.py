@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from profcompare.model.note import Note
+from profcompare.readers import databases
 from profcompare.readers.file import File
 from profcompare.readers.nvidia import failures
 from profcompare.readers.reader import Preference, Reader
@@ -59,6 +60,12 @@ class Part:
             reader = reader_of(File(path)) if path.is_dir() else None
             found += reader.members(path) if reader and reader.members else [path]
         return found
+
+    @property
+    def holds_the_gil(self) -> bool:
+        """Whether Python reads it, and not pyarrow, so that threads would not read it sooner."""
+        file = File(self.paths[0])
+        return databases.is_sqlite(file) or file.head.lstrip().startswith(b"{")
 
 
 @dataclass(frozen=True)

@@ -1,21 +1,20 @@
-"""Lets a long read say how far it is, to whoever is listening."""
+"""Lets a long read say how far it is, to whoever is listening in this process."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 
-_listener: ContextVar[Callable[[int], object] | None] = ContextVar("listener", default=None)
+listeners: list[Callable[[int], object]] = []
 
 
 def advance(bytes_read: int) -> None:
-    if listener := _listener.get():
+    for listener in tuple(listeners):
         listener(bytes_read)
 
 
 @contextmanager
 def reported_to(listener: Callable[[int], object]) -> Iterator[None]:
-    token = _listener.set(listener)
+    listeners.append(listener)
     try:
         yield
     finally:
-        _listener.reset(token)
+        listeners.remove(listener)

@@ -45,6 +45,7 @@ _FACTS = {
     "vgprs": ("archvgpr", "vgprcount", "vgpr"),
     "agprs": ("accumvgpr", "accumvgprcount"),
     "sgprs": ("sgpr", "sgprcount"),
+    "stream": ("queueid",),
 }
 _AXES = {name: [f"{name}size{axis}" for axis in "xyz"] for name in ("grid", "workgroup")}
 _GPU = ("gpuid", "agentid")
@@ -52,7 +53,7 @@ _START, _END = ("starttimestamp", "beginns"), ("endtimestamp", "endns")
 _NOT_COUNTERS = {
     *(alias for aliases in (*_FACTS.values(), *_AXES.values()) for alias in aliases),
     *(*_GPU, *_START, *_END, "kernelname", "durationns", "duration", "dispatchns", "completens"),
-    *("queueid", "queueindex", "streamid", "pid", "tid", "processid", "threadid", "fbar", "sig"),
+    *("queueindex", "streamid", "pid", "tid", "processid", "threadid", "fbar", "sig"),
     *("obj", "wavesize", "correlationid", "kernelid", "guid", "xccindex", "kind", "node"),
     *("", "unnamed", "unnamed0", "level0", "id", "row", "no"),
 }
