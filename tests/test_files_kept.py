@@ -3,15 +3,18 @@
 import math
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pyarrow as pa
 import pytest
-from support import DATA, cli, notes, refusal, row, value
+from click.testing import CliRunner
+from support import COMMAND, DATA, cli, notes, refusal, row, value
 from synthetic import COUNTERS, launch, lengthened, machine, timed, trace, traced, workload, write
 from synthetic_logs import saved
 
 from profcompare import InputError, compare, load
+from profcompare.cli import main
 
 H100 = DATA / "h100"
 STATISTICS = "Name,Calls,TotalDurationNs\n"
@@ -109,3 +112,29 @@ def test_zeros_that_can_be_true_are_kept_with_a_note():
     result = compare(trace("a.csv", traced(SQ_LDS_BANK_CONFLICT=0)))
     assert value(result, "counter.SQ_LDS_BANK_CONFLICT") == 0
     assert "Every count in a.csv is 0" in notes(result)
+
+
+@pytest.mark.parametrize("form", ["vcopy_raw.csv", "vcopy_text.txt", "sound_1.csv.gz"])
+def test_standard_input(form):
+    piped = CliRunner().invoke(
+        main, ["analyze", "-p", "x=-", "--format", "csv"], input=(H100 / form).read_bytes()
+    )
+    assert piped.stdout == cli("analyze", "-p", f"x={H100 / form}", "--format", "csv").stdout
+
+
+@pytest.mark.skipif(not shutil.which("bash"), reason="needs process substitution")
+def test_pipes_of_a_run_and_a_snapshot_leave_nothing_behind():
+    cli("snapshot", "-p", H100 / "vcopy_raw.csv", "-o", "base.json")
+    Path("tmp").mkdir()
+    done = subprocess.run(
+        [
+            "bash",
+            "-c",
+            '"$@" check -p <(cat base.json) -p <(cat "$0")',
+            H100 / "vcopy_raw.csv",
+            *COMMAND,
+        ],
+        env=os.environ | {"TMPDIR": os.path.abspath("tmp")},
+        capture_output=True,
+    )
+    assert (done.returncode, done.stderr, os.listdir("tmp")) == (0, b"", [])

@@ -147,6 +147,11 @@ def test_a_summary_of_nsight_compute_is_calls_times_mean(name):
     assert math.isnan(value(result, "time.median", "vecCopy("))
 
 
+def test_a_stray_row_of_a_summary_is_no_kernel():
+    text = (H100 / "vcopy_summary.csv").read_text().replace("vecCopy(", "VecCopy(", 1)
+    assert "line 2: this kernel lacks most metrics" in refusal("analyze", "-p", saved(text))
+
+
 GUI = {
     "ID": ["0", "1"],
     "Function Name": ["gemm", "gemm"],
@@ -275,6 +280,11 @@ def test_nvprofs_csv_without_its_units():
     assert "in column Time has no known unit" in refusal("analyze", "-p", saved(text))
 
 
+def test_calls_that_could_be_read_in_two_ways():
+    text = logs.NVPROF_SUMMARY_CSV.replace(",3000,", ",3.000,")
+    assert "line 4: the number of calls" in refusal("analyze", "-p", saved(text))
+
+
 FAILED = ncu_launch(
     "lost(int) (0, 0, 0)x(0, 0, 0), Context 1, Stream 7, Device 0, CC 8.0",
     ("Duration", "nsecond", "(!) nan"),
@@ -288,7 +298,7 @@ ONLY_API_CALLS = logs.NVPROF_OLD_SUMMARY.split("\n\n")[1]
         ("==ERROR== ERR_NVGPUCTRPERM - no\n==WARNING== No kernels were profiled.", "PERM.*as root"),
         (f"==ERROR== LaunchFailed\n{FAILED}", "LaunchFailed.*compute-sanitizer"),
         ("==ERROR== The application returned an error code (11).", r"code \(11\).*run without"),
-        ("==ERROR== Something new. Sorry.", 'says "Something new"; mend'),
+        ("==ERROR== New. Sorry.\n==ERROR== An error code (1).", 'says "New" and .*; mend'),
         (f"No kernels were profiled.\n\n{ONLY_API_CALLS}", "No kernels were profiled.*filter"),
         ("======== Warning: nvprof is not supported on this.", "with nsys or ncu"),
         ("SKIPPED: a.sqlite does not contain CUDA kernel data.", "CUDA kernel data.*launches"),

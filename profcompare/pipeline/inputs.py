@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from profcompare.model.run import Run
+from profcompare.pipeline import pipes
 from profcompare.pipeline.labels import default_labels
 from profcompare.support.errors import UsageError
 
@@ -58,8 +59,12 @@ def _parse(source: Source) -> Input:
     if isinstance(source, str) and "=" in source and not os.path.exists(source):
         label, path = _split(source)
         if label and path and ("/" not in label or os.path.exists(path)):
-            return Input(label, Path(path))
-    return Input("", Path(source))
+            return Input(label, _path(path))
+    return Input("", _path(source))
+
+
+def _path(source: str | os.PathLike[str]) -> Path:
+    return pipes.saved_stdin() if source == pipes.STDIN else pipes.on_disk(Path(source))
 
 
 def _split(text: str) -> tuple[str, str]:

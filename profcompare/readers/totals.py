@@ -25,6 +25,7 @@ _OPERATION = re.compile(
     r"async-copy|Copy(Host|Device)To(Host|Device)\w*|MEMORY_(COPY|ALLOCATION)\w*|SCRATCH_MEMORY\w*"
     r"|\[CUDA .*|<barrier packet>"
 )
+_THOUSANDS = re.compile(r"\.\d{3}$")
 _SUM_ROW = ("total", "totals", "grand total", "sum", "")
 _ONLY_TOTALS = "A summary holds totals per kernel, and no single dispatches or counters."
 
@@ -56,9 +57,13 @@ def read_table(table: Table, rows: Sequence[Row], producer: str) -> Run:
 def calls(table: Table, rows: Sequence[Row], position: int) -> Array:
     counts = table.column(rows, position)
     wrong = ~(counts >= 1) | (counts % 1 != 0)
+    if table.decimal_mark == ".":  # then 3.000 is 3, but hardly as a count
+        wrong |= np.array([bool(_THOUSANDS.search(row.cells[position])) for row in rows], bool)
     if wrong.any():
         line = rows[int(np.argmax(wrong))].line
-        raise InputError(f"{table.path}, line {line}: the number of calls is missing or not whole")
+        raise InputError(
+            f"{table.path}, line {line}: the number of calls is missing or has a point"
+        )
     return counts
 
 

@@ -13,7 +13,8 @@ from profcompare.readers.amd import dispatch_csv, hardware_files, passes
 from profcompare.readers.amd.dispatch_csv import ACCUMULATOR, Wanted
 from profcompare.readers.file import File
 from profcompare.readers.reader import Offers, Options, Reader
-from profcompare.readers.text.delimited import Table, find_table
+from profcompare.readers.text.delimited import find_table
+from profcompare.readers.text.table import Table
 from profcompare.support.errors import InputError
 from profcompare.support.text import listing, plural
 
@@ -22,7 +23,6 @@ _WIDE_PASS = re.compile(r"pmc_perf_\w+\.csv(\.gz)?")
 _LONG_PASS = re.compile(r"results_.+\.csv(\.gz)?")
 _SIDE = re.compile(r"(sqc?_\w*level\w*)\.csv(\.gz)?")
 _OTHERS = re.compile(r"(sysinfo|roofline|timestamps)\.csv(\.gz)?")
-_UNRELEASED = re.compile(r"kernel_symbols_.+\.csv\.gz")
 
 
 class _Folder:
@@ -46,7 +46,7 @@ def recognises(file: File) -> bool:
     names = [entry.name.lower() for entry in file.path.iterdir()]
     if "sysinfo.csv" in names and any(_LONG_PASS.fullmatch(name) for name in names):
         return True
-    marks = ("pmc_perf", "results_pmc_perf", "kernel_symbols_")
+    marks = ("pmc_perf", "results_pmc_perf")
     return any(name.startswith(marks) and name.endswith((".csv", ".csv.gz")) for name in names)
 
 
@@ -92,11 +92,6 @@ def _read_folder(folder: _Folder, wanted: Wanted) -> tuple[Run, str]:
         return _read_merged(folder, _table(merged[0]), wanted)
     if wide:
         return _read_passes(folder, wide, wanted), "a wide file per pass"
-    if folder.all(_UNRELEASED):
-        raise InputError(
-            f"{folder.path}: this layout is newer than rocprofiler-compute 3.11, the last that is "
-            "read"
-        )
     raise InputError(f"{folder.path}: no pmc_perf.csv or per-pass counter files")
 
 

@@ -10,21 +10,20 @@ from profcompare.readers.text import log
 from profcompare.support.errors import InputError
 from profcompare.support.text import clip, listing
 
-_MESSAGE = re.compile(
-    r"(?:==ERROR==|== ?(?:Error|Warning):|==WARNING==|SKIPPED:|(?=No kernels were profiled))"
-    r" *([^\n]+)"
-)
+_MESSAGE = re.compile(r"(?:==ERROR==|==WARNING==|== Error:|== Warning:|SKIPPED:) *([^\n]+)")
+_NO_KERNELS = re.compile(r"No kernels were profiled")  # nvprof prints this one bare
 _ERROR = re.compile(r"==(?:ERROR==|(?:\d+|====)== Error:) *([^\n]+)")
 _LOST_RECORDS = re.compile(r"== Warning: ([^\n]*invalid (?:timestamps|records)[^\n]*)")
 _REPORT = re.compile(r"(?:==PROF== Report: |Generated:\s+)([^\n]+\.(?:ncu-repz?|nsys-rep))")
 _MOST_MESSAGES = 1000
 
-# One failure leads to several messages. Causes come before their consequences here.
-_REMEDIES = {
+# What a message can say, and the remedy.
+_CAUSES = {
     r"NVGPUCTRPERM|not have permission|[Ii]nsufficient priv": (
         "profile as root, or have the driver loaded with NVreg_RestrictProfilingToAdminUsers=0"
     ),
     r"driver resource": "stop whatever else reads the counters (dcgmi profile --pause), then retry",
+    r"connect to the CUDA driver": "check that nvidia-smi sees a GPU where the program runs",
     r"nvprof is not supported": "profile with nsys or ncu instead",
     r"not supported on|not compatible|driver version|Unknown Error on device": (
         "use a version of the profiler that supports this GPU, driver and system"
@@ -36,6 +35,9 @@ _REMEDIES = {
         "check the kernel with compute-sanitizer; if it is sound, try --replay-mode application"
     ),
     r"invalid timestamps": "raise nvprof's --device-buffer-size, and profile again",
+}
+# These follow almost any failure, and are its cause only if nothing else is.
+_EFFECTS = {
     r"error code|non-zero|received signal|[Nn]ot found|not exist|No such file": (
         "make the program run without the profiler first"
     ),
@@ -49,23 +51,26 @@ _REMEDIES = {
 def cause(file: File) -> str | None:
     """Why a log holds no usable kernels, in the profiler's own words."""
     messages = [found[1] for found in islice(log.matches(file, _MESSAGE), _MOST_MESSAGES)]
-    known = []
-    for pattern, remedy in _REMEDIES.items():
-        if message := next(filter(re.compile(pattern).search, messages), None):
-            known.append((message, remedy))
-    if known:
+    if bare := log.search(file, _NO_KERNELS):
+        messages.append(bare[0])
+    causes = _explained(messages, _CAUSES)
+    if not causes and (error := log.search(file, _ERROR)) and not _explained([error[1]], _EFFECTS):
+        causes = [(error[1], "mend that and profile again")]
+    if known := causes + _explained(messages, _EFFECTS):
         quotes = listing(dict.fromkeys(_quoted(message) for message, _ in known[:3]))
         return f"the profile failed: the profiler says {quotes}; {known[0][1]}"
-    if error := first_error(file):
-        return f"the profile failed: the profiler says {error}; mend that and profile again"
     if report := log.search(file, _REPORT):
         return f"only the profiler's log; give the report that it names, {clip(report[1], 200)}"
     return None
 
 
-def first_error(file: File) -> str | None:
-    found = log.search(file, _ERROR)
-    return _quoted(found[1]) if found else None
+def _explained(messages: list[str], remedies: dict[str, str]) -> list[tuple[str, str]]:
+    """The first message of each known kind, with its remedy."""
+    known = []
+    for pattern, remedy in remedies.items():
+        if message := next(filter(re.compile(pattern).search, messages), None):
+            known.append((message, remedy))
+    return known
 
 
 def notes(file: File) -> tuple[Note, ...]:

@@ -40,7 +40,8 @@ def _table(file: File) -> DelimitedTable | None:
 
 
 def _is_transposed(table: Table) -> bool:
-    return all(name.isdecimal() for name in table.header[table.require("id") + 1 :] if name)
+    ids = [name for name in table.header[table.require("id") + 1 :] if name]
+    return bool(ids) and all(map(str.isdecimal, ids))
 
 
 def read(file: File, options: Options) -> Run:

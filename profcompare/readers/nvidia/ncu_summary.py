@@ -11,6 +11,7 @@ from profcompare.readers.nvidia.ncu_details import DURATION
 from profcompare.readers.reader import Offers, Options, Preference, Reader
 from profcompare.readers.text import log
 from profcompare.readers.text.delimited import DelimitedTable, find_table
+from profcompare.support.errors import InputError
 
 _MEANS = "A summary holds means per kernel, and no single dispatches. A total is calls times mean."
 
@@ -32,6 +33,7 @@ def read(file: File, options: Options) -> Run:
     means.stated.pop("dispatch", None)  # so that each is numbered by its row
     run = ncu_details.checked_run(means, table, "summary", options)
     groups, kept = run.dispatches, run.dispatches.dispatch.to_numpy(int)
+    _check_whole(run, page)
     calls = totals.calls(table, page.launches, table.require("invocations"))[kept]
     columns = {
         "calls": calls,
@@ -48,6 +50,17 @@ def read(file: File, options: Options) -> Run:
         notes=(Note(_MEANS), *run.notes),
     )
     return ncu_details.as_printed(summary)
+
+
+def _check_whole(run: Run, page: ncu_details.Page) -> None:
+    """Rows that stray from their kernel's would count as a kernel, with calls of its own."""
+    metrics = run.counters.notna().sum(axis=1)
+    if 2 * metrics.min() < metrics.max():
+        line = page.launches[int(run.dispatches.dispatch[metrics.idxmin()])].line
+        raise InputError(
+            f"{run.source}, line {line}: this kernel lacks most metrics, so the summary is cut off "
+            "or was edited; print it again"
+        )
 
 
 READER = Reader(

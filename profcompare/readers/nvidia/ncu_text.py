@@ -22,7 +22,7 @@ _AFTER_NAME = re.compile(
 _SHAPE = re.compile(r"(?P<grid>\([\d, ]+\))x(?P<block>\([\d, ]+\))")
 _OLD_SHAPE = re.compile(r"Block Size (?P<block>\d+), Grid Size (?P<grid>\d+)")
 _DEVICE = re.compile(r"Device (\d+)(?:, CC ([\d.]+))?")
-_PROCESS = re.compile(r"\[\d+\] .*@\S+")
+_PROCESS = re.compile(r"\[\d+\] [^@]*@\S+")
 _VALUE_COLUMNS = ["Metric Value"]
 _SUMMARY_COLUMNS = ["Minimum", "Maximum", "Average"]
 

@@ -49,6 +49,14 @@ class _Rows:
     def only(self, kept: list[bool]) -> "_Rows":
         return replace(self, rows=[row for row, keep in zip(self.rows, kept, strict=True) if keep])
 
+    def kernels(self) -> "_Rows":
+        """Copies, fills and page faults have their names in brackets."""
+        names = self.texts("name")
+        if not all(names):
+            line = self.rows[names.index("")].line
+            raise InputError(f"{self.table.path}, line {line}: the row has no name; remove it")
+        return self.only([not name.startswith("[") for name in names])
+
     def numbers(self, *names: str) -> Array:
         return self.table.column(self.rows, self.table.require(*names))
 
@@ -73,7 +81,7 @@ class _Rows:
 
 def _summary_csv(file: File) -> DelimitedTable | None:
     table = find_table(file, "calls", beside=["avg"])
-    return table if table and table.find("time") and table.find("name") else None
+    return table if table and {"time", "name"} <= table.positions.keys() else None
 
 
 def _trace_csv(file: File) -> DelimitedTable | None:
@@ -120,25 +128,33 @@ def read_summary(file: File, options: Options) -> Run:
         )
     elif log.search(file, _NO_KERNELS):  # so this table is the one of API calls
         raise failures.no_kernels(file)
-    kernels = activities.only([not name.startswith("[") for name in activities.texts("name")])
+    kernels = activities.kernels()
     if not kernels.rows:
         raise failures.no_kernels(file)
     calls = totals.calls(table, kernels.rows, table.require("calls"))
-    total, steps = kernels.quantities(table.require("time"), NANOSECONDS)
+    total, steps = kernels.quantities(_time_column(table, is_share=False), NANOSECONDS)
     columns = {"calls": calls, "total": total}
     for name in ("min", "max"):
         columns[name], _ = kernels.quantities(table.require(name), NANOSECONDS)
     left_out = len(activities.rows) - len(kernels.rows)
     run = totals.make_run(table, "nvprof summary", kernels.texts("name"), columns, left_out)
-    share = [key(name) for name in table.header].index("time")  # Time(%) comes before Time
+    share = _time_column(table, is_share=True)
     run = totals.with_missing_share(run, table, activities.rows, share)
     return _finished(run, file, steps / calls, is_text=csv is None)
+
+
+def _time_column(table: Table, is_share: bool) -> int:
+    """`Time` and `Time(%)` differ in nothing but punctuation."""
+    for position, name in enumerate(table.header):
+        if key(name) == "time" and ("%" in name) == is_share:
+            return position
+    raise InputError(f"{table.path}: the header lacks the column 'Time' or 'Time(%)'")
 
 
 def read_trace(file: File, options: Options) -> Run:
     csv = _trace_csv(file)
     rows = _of_csv(csv) if csv else _of_text(file, list(find_tables(file, _TRACE)))
-    rows = rows.only([not name.startswith("[") for name in rows.texts("name")])
+    rows = rows.kernels()
     table = rows.table
     if not rows.rows:
         raise failures.no_kernels(file)

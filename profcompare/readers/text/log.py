@@ -70,4 +70,4 @@ def _blocks(file: File) -> Iterator[str]:
         while block := text.read(MAX_LINE) + text.readline(MAX_LINE):
             size += len(block)
             file.check_expansion(size)
-            yield _TERMINAL_CODE.sub("", block)
+            yield _TERMINAL_CODE.sub("", block).replace("\u00a0", " ")
