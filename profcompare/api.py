@@ -12,7 +12,7 @@ import pandas as pd
 from profcompare.gate.outcome import PASS, Outcome
 from profcompare.gate.policy import FAIL, WARN
 from profcompare.model.run import Run
-from profcompare.pipeline import keywords, steps
+from profcompare.pipeline import keywords, pipes, steps
 from profcompare.pipeline.dispatches import Dispatches
 from profcompare.pipeline.inputs import Source
 from profcompare.pipeline.keywords import File, Options
@@ -30,7 +30,7 @@ __all__ = ["Comparison", "GateResult", "Run", "check", "compare", "load"]
 
 def load(path: File, *, channels: bool = False) -> Run:
     """A workload, a profiler's file or a folder of ranks. `channels` adds the L2's channels."""
-    return steps.whole_run(Path(path), channels)
+    return steps.whole_run(pipes.on_disk(Path(path)), channels)
 
 
 def compare(*runs: Source | Sequence[Source], **options: "Unpack[Options]") -> "Comparison":

@@ -6,11 +6,13 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import DATA, SAMPLE, edit, refusal
+from support import DATA, ROOT, SAMPLE, edit, refusal
 from synthetic import launch, lengthened, timed, trace, traced, workload, write
 
 from profcompare import load
 from profcompare.model.run import Timer
+from profcompare.readers.reader import Offers
+from profcompare.readers.registry import READERS
 
 H100 = DATA / "h100"
 LATE = 2**60 + 1  # which no float holds
@@ -79,3 +81,14 @@ def test_rounded_shared_memory_says_its_step(unit, resolution):
 
 def test_a_rounded_duration_says_its_step():
     assert load(H100 / "vcopy_details.csv").resolution == {"duration": 10}  # 6.91 us
+
+
+def test_the_table_of_formats_says_what_the_registry_does():
+    page = (ROOT / "docs/profilers.md").read_text(encoding="utf-8")
+    lines = page.split("| Format | Launches | Clock | Counters |")[1].split("\n\n")[0].splitlines()
+    documented = {}
+    for line in lines[2:]:
+        name, *marks = (cell.strip() for cell in line.split("|")[1:5])
+        documented[name] = [mark == "yes" for mark in marks]
+    offers = Offers.LAUNCHES, Offers.CLOCK, Offers.COUNTERS
+    assert documented == {one.name: [x in one.offers for x in offers] for one in READERS}
