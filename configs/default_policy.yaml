@@ -2,9 +2,17 @@
 version: 1
 added: warn
 removed: warn
+unsure: warn
 rules:
   - name: time
     metric: time.mean
+    each: [shape, gpu]
+    max_increase: 10%
+  - name: whole run
+    kernel: (all)
+    metric: time.total
+    per: iteration
+    each: gpu
     max_increase: 10%
   - name: instructions
     metric:

@@ -1,7 +1,5 @@
 # Which counters repeat exactly, and how far the others move by chance.
 
-time: {floor_ns: 4000, trace_calls: 10}
-
 # Counters that repeat bit for bit, as a regular expression. Launch facts do too.
 exact: >-
   SQ_INSTS.*|SQ_WAVES|Wavefronts|\w+Insts

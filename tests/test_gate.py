@@ -25,7 +25,7 @@ def rule(**entries):
         (launch(), [], []),
         (launch(time=109_000), [], []),
         (launch(time=112_000), ["time.mean"], []),
-        (launch(time=130_000, cycles_of=100_000), [], ["time.mean"]),
+        (launch(time=120_000, cycles_of=100_000), [], ["time.mean"]),
         (launch(time=50_000), [], []),
         (launch(SQ_INSTS_VALU=1_010_000), [], []),
         (launch(SQ_INSTS_VALU=1_011_000), ["instructions.vector"], []),
@@ -155,7 +155,7 @@ def test_a_policy_as_windows_saves_it():
 def test_the_frozen_version_1_policy():
     new = [launch(time=107_000, Arch_VGPR=200), launch("debug_dump"), launch("fresh")]
     result = gate(*new, policy=DATA / "policy_v1.yaml")
-    assert set(result.failures.rule) == {"fast gemm", "added kernels"}
+    assert set(result.failures.rule) == {"fast gemm", "added kernels", "whole run"}
     assert list(result.warnings.rule) == ["registers"]
 
 
@@ -164,12 +164,12 @@ def test_several_reports_from_one_run():
     base = workload("a", launch(name), launch("copy"))
     new = workload("b", launch(name, 150_000, Scratch_Per_Workitem=8), launch("copy"))
     files = ["-o", "r.json", "-o", "r.xml", "-o", "r.md"]
-    assert cli("check", *paths(base, new), *files, code=1).stdout.startswith("FAILED: 2 failures")
+    assert cli("check", *paths(base, new), *files, code=1).stdout.startswith("FAILED: 3 failures")
     first = json.loads(Path("r.json").read_text())["failures"][0]
     assert (first["kernel"], first["baseline"], first["value"]) == (name, 100_000, 150_000)
     assert first["limit"]["percent"] == 10 and "spills" in first["cause"]
     suite = ElementTree.parse("r.xml").find("testsuite")
-    assert [suite.get(count) for count in ("tests", "failures", "errors")] == ["2", "1", "0"]
+    assert [suite.get(count) for count in ("tests", "failures", "errors")] == ["3", "2", "0"]
     assert suite.find("testcase").get("name") == name
     assert len(Path("r.md").read_text()) < 2000
 
@@ -190,12 +190,12 @@ def test_assert_passed_fails_readably():
 @pytest.mark.parametrize("odd", [launch(time=300_000, Grid_Size=1024), launch("other")])
 def test_one_odd_repeat_does_not_hide_a_slowdown(odd):
     new = [workload(f"b{n}", x) for n, x in enumerate([*[launch(time=300_000)] * 2, odd])]
-    assert list(check(workload("a"), new).failures.key) == ["time.mean"]
+    assert "time.mean" in list(check(workload("a"), new).failures.key)
 
 
 def test_launches_on_new_grids_warn_and_their_new_scratch_fails():
     result = gate(launch(), *[launch(Grid_Size=1024, Scratch_Per_Workitem=64)] * 3)
-    assert list(result.failures.key) == ["launch.scratch"]
+    assert list(result.failures.key) == ["launch.scratch", "time.total"]
     assert "3 of 4 launches have a grid that the baseline lacks" in flat(str(result))
 
 

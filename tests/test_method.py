@@ -63,7 +63,7 @@ def test_elapsed_cycles_alone_confirm_beyond_half_and_50_us(before, after, expec
         ([20] * 10, [23.9] * 10, "noise"),
         ([100] * 9, [120] * 9, "unsure"),  # ten calls
         ([100, 120] * 6, [121, 141] * 6, "worse"),  # quartiles apart
-        ([100, 120] * 6, [119, 139] * 6, "unsure"),
+        ([100, 120] * 6, [139, 119] * 6, "unsure"),
     ],
 )
 def test_launches_without_cycle_counters(before, after, expected):

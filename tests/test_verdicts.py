@@ -47,7 +47,8 @@ def test_exact_metrics_are_judged_exactly_and_others_with_a_tolerance():
     [
         (range(100, 112), range(130, 142), "worse"),
         (range(100, 105), range(130, 135), "unsure"),  # fewer than ten calls
-        (range(100, 340, 20), range(140, 380, 20), "unsure"),  # the quartiles overlap
+        (range(100, 340, 20), range(140, 380, 20), "worse"),  # each is slower than its partner
+        (range(100, 340, 20), range(360, 120, -20), "unsure"),  # the same times, in another order
         (range(100, 112), [900, *range(101, 112)], "noise"),  # a slow first launch
     ],
 )
@@ -89,12 +90,12 @@ def test_repeats_must_be_of_one_gpu():
 SMALL, LARGE = launch(time=100_000, Grid_Size=1024), launch(time=900_000, Grid_Size=8192)
 
 
-def test_another_mix_of_grids_is_no_slowdown():
+def test_another_mix_of_grids_slows_the_run_and_not_the_kernel():
     result = against([SMALL] * 3 + [LARGE], [SMALL] + [LARGE] * 3)
     found = row(result, "time.mean", "gemm")
     assert (found.value, found.change_pct, found.verdict) == (700_000, 0, "same")
-    assert row(result, "time.total").verdict == "changed"
-    assert "mix of grid sizes changed" in notes(result)
+    assert row(result, "time.total").verdict == "worse"  # 1.2 ms became 2.8 ms
+    assert "mix of launch shapes changed" in notes(result)
 
 
 def test_shared_grids_are_weighted_by_the_baselines_calls():
@@ -137,11 +138,6 @@ def test_only_a_slow_first_launch_is_warm_up(slow, verdict):
     result = against([launch()] * 3, new)
     assert row(result, "time.mean", "gemm").verdict == verdict
     assert "takes the same GPU time" not in flat(str(result))
-
-
-def test_a_consistent_change_below_the_absolute_floor_is_unsure():
-    result = against([launch(time=10_000)] * 20, [launch(time=13_000)] * 20)
-    assert row(result, "time.mean", "gemm").verdict == "unsure"
 
 
 def test_a_stall_in_one_pass_of_the_baseline_hides_no_slowdown():

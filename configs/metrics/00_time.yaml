@@ -30,3 +30,11 @@ time.median:
   unit: ns
   only: [amd, nvidia]
   better: lower
+
+time.p95:
+  about: GPU time that 95 of 100 launches stay within, which shows a slow minority.
+  at: [0.1.4 95th Percentile]
+  formula: p95_duration
+  unit: ns
+  only: [amd, nvidia]
+  better: lower

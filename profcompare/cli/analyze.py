@@ -23,6 +23,7 @@ _DATA_FORMATS = ("csv", "json")
 @click.command("analyze", cls=upstream.AnalyzeCommand)
 @options.runs
 @options.pairs
+@options.by
 @options.several(
     "-b",
     "--block",

@@ -18,6 +18,7 @@ FORMATS = ("table", "csv", "json", "markdown", "html", "junit")
     help="Rules in YAML, in place of the default ones.",
 )
 @options.pairs
+@options.by
 @options.own_metrics
 @click.option("--all", "everything", is_flag=True, help="List every failure and warning.")
 @options.destination(FORMATS)

@@ -85,6 +85,13 @@ pairs = click.option(
     metavar="OLD=NEW",
     help="Compare two kernels of different names.",
 )
+by = click.option(
+    "--by",
+    type=click.Choice(["kernel", "shape", "gpu"]),
+    default="kernel",
+    metavar="ROW",
+    help="What a row is: kernel (default), shape or gpu.",
+)
 numbers = combined(
     click.option(
         "-t",
@@ -145,6 +152,7 @@ def request(given: Given, blocks: Sequence[str] = ()) -> "Request":
         kernels=given.get("kernels", ()),
         ids={column: given.get(column, ()) for column in ("dispatch", "gpu", "rank")},
         pairs=given.get("pairs", ()),
+        by=given.get("by", "kernel"),
         blocks=blocks,
         corrections=_corrections(given.get("specs", ())),
         workers=Workers(

@@ -26,11 +26,8 @@ def command(**given: Any) -> None:
         raise click.UsageError("A snapshot holds one run. For repeats, make one of each.")
     output.protect_inputs([given["file"]], request)
 
-    from profcompare.metrics.essentials import worth_keeping
-    from profcompare.pipeline import steps
-    from profcompare.summary.snapshot import dump
+    from profcompare.pipeline.snapshots import snapshot_of
+    from profcompare.summary.snapshot.file import as_text
 
-    summary = steps.comparison(request).sides[0].run.summary
-    counters = summary.counter_names if given["everything"] else worth_keeping(summary)
-    text = dump(summary, counters)
+    text = as_text(snapshot_of(request, given["everything"]))
     output.deliver([output.Target("json", given["file"])], lambda form, style: [text], given)

@@ -1,20 +1,23 @@
-"""The steps of a comparison, in order."""
+"""The steps of a comparison, in order: match, judge, explain."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from profcompare.diff.explain import attribution, causes, caveats
+from profcompare.diff.explain import attribution, causes, caveats, differences, run_caveats
 from profcompare.diff.explain.spread import spread
-from profcompare.diff.judge import metrics as verdicts
-from profcompare.diff.judge.kernels import judge_kernels
-from profcompare.diff.judge.whole_run import judge_total
+from profcompare.diff.judge.conditions import conditions_of
+from profcompare.diff.judge.figures import like_for_like, percent_change
+from profcompare.diff.judge.metrics import judge_facts, judge_metrics
+from profcompare.diff.judge.times import judge_times
 from profcompare.diff.match.alignment import align
+from profcompare.diff.match.regroup import regroup
 from profcompare.diff.match.shapes import Matched, match_shapes
+from profcompare.diff.question import Question
 from profcompare.diff.results import BETTER, NOISE, TOTAL, UNSURE, Comparison, Diff, Side
 from profcompare.metrics import hardware, selection
-from profcompare.metrics.catalogue import Catalogue
+from profcompare.metrics.metric import Metric
 from profcompare.metrics.values import Values, kernel_values
 from profcompare.model.note import Note
 from profcompare.summary.summary import Summary, merge
@@ -23,142 +26,131 @@ from profcompare.support.text import listing
 
 
 @np.errstate(all="ignore")  # a missing value is NaN throughout, and no cause for a warning
-def compare(
-    runs: dict[str, list[Summary]],
-    catalogue: Catalogue,
-    kernels: Sequence[Sequence[str]] = (),
-    pairs: Sequence[str | tuple[str, str]] = (),
-    blocks: Sequence[str] = (),
-    notes: Sequence[Note] = (),
-) -> Comparison:
+def compare(runs: dict[str, list[Summary]], question: Question) -> Comparison:
     """`runs` holds the repeats of each side under its label, the baseline first."""
-    summaries = [_as_one_side(label, repeats) for label, repeats in runs.items()]
-    aligned = align(summaries, list(runs), kernels, pairs)
-    metrics = catalogue.metrics(
-        (name for summary in summaries for name in summary.counter_names),
-        {name: unit for summary in summaries for name, unit in summary.units.items()},
-    )
-    families = {hardware.family(summary.system) for summary in summaries}
-    lines, empty = selection.select(metrics, families, blocks, catalogue)
-    column = {name: position for position, name in enumerate(metrics)}
-    sides = [
-        _side(
-            label,
-            kernel_values(summary, metrics, names, len(repeats)),
-            whole.ranking,
-            len(repeats),
-            column,
-        )
-        for (label, repeats), whole, summary, names in zip(
-            runs.items(), summaries, aligned.summaries, aligned.names, strict=True
-        )
-    ]
+    wholes = [as_one_side(label, repeats) for label, repeats in runs.items()]
+    aligned = regroup(align(wholes, list(runs), question), question.by)
+    metrics = _metrics(wholes, question)
+    families = {hardware.family(summary.system) for summary in wholes}
+    lines, empty = selection.select(metrics, families, question.blocks, question.catalogue)
+
+    sides = []
+    for label, whole, one in zip(runs, wholes, aligned, strict=True):
+        ranking = whole.ranking if question.by == "kernel" else one.summary.ranking
+        sides.append(_side(label, kernel_values(one.summary, metrics, one.names), ranking))
+    notes = caveats.Notes(list(runs))
+    notes.add(question.notes)
     if empty:
-        notes = [*notes, Note(f"These runs have no data for -b {listing(empty)}.")]
-    found = [("", note) for note in notes]
-    found += [
-        (side.label, note) for side in sides for note in caveats.run_notes(side, lines, column)
-    ]
+        notes.add([Note(f"These runs have no data for -b {listing(empty)}.")])
+    for side in sides:
+        notes.add(run_caveats.of_run(side, lines), side.label)
+
     diffs = []
-    for side, whole, how in zip(sides[1:], summaries[1:], aligned.how, strict=True):
-        matched = match_shapes(sides[0].run, side.run)
-        diffs.append(_diff(side, matched, (summaries[0], whole), how, column))
-        label = side.label if len(sides) > 2 else ""
-        found += [(label, x) for x in caveats.diff_notes(sides[0], diffs[-1], matched)]
-        both = (run.summary for run in matched.runs)
-        found += [(side.label, x) for x in caveats.counter_notes(*both)]
+    for side, whole, one in zip(sides[1:], wholes[1:], aligned[1:], strict=True):
+        matched = match_shapes(sides[0].run, side.run, one.capture)
+        diffs.append(_diff(side, matched, (wholes[0], whole), one.how, question))
+        notes.add(caveats.of_diff(diffs[-1], matched), side.label, is_of_diff=True)
+        notes.add(caveats.of_counters(matched), side.label)
     return Comparison(
-        sides,
-        diffs,
-        metrics,
-        lines,
-        caveats.attributed(found, len(sides)),
-        tuple(blocks),
-        bool(kernels),
+        sides=sides,
+        diffs=diffs,
+        metrics=metrics,
+        lines=lines,
+        notes=notes.merged(),
+        blocks=tuple(question.blocks),
+        kernels_chosen=bool(question.kernels),
+        by=question.by,
     )
 
 
-def _as_one_side(label: str, repeats: list[Summary]) -> Summary:
+def as_one_side(label: str, repeats: list[Summary]) -> Summary:
     first = repeats[0]
+    if len(repeats) == 1:
+        return first
     for other in repeats[1:]:
-        if not hardware.same_gpu(first.system, other.system) or first.ranks != other.ranks:
+        same_job = hardware.same_gpu(first.system, other.system) and first.ranks == other.ranks
+        if not same_job or first.timer is not other.timer:
             raise InputError(
-                f"{first.source} and {other.source} are both labelled {label}, but their GPUs or "
-                "ranks differ, so they are not repeats; give each its own label"
+                f"{first.source} and {other.source} are both labelled {label}, but their GPUs, "
+                "ranks or profilers differ, so they are not repeats; give each its own label"
             )
-    side = merge(
-        [replace(one, groups=one.groups.assign(repeat=n)) for n, one in enumerate(repeats)]
-    )
+    numbered, earlier = [], 0
+    for one in repeats:
+        numbered.append(one.with_columns(repeat=one.repeat + earlier))
+        earlier += one.repeats
+    side = merge(numbered)
     if len({frozenset(one.groups.kernel) for one in repeats}) > 1:
         note = Note("The repeats launched different kernels; each is judged on those that have it.")
         side = replace(side, notes=(*side.notes, note))
     return side
 
 
-def _side(
-    label: str, run: Values, ranking: list[str], repeats: int, column: dict[str, int]
-) -> Side:
+def _metrics(wholes: Sequence[Summary], question: Question) -> dict[str, Metric]:
+    names: list[str] = []
+    units: dict[str, str] = {}
+    for summary in wholes:
+        names += summary.counter_names
+        units |= summary.units
+    return question.catalogue.metrics(names, units)
+
+
+def _side(label: str, run: Values, ranking: list[str]) -> Side:
     total = run.columns["total_duration"]
     return Side(
-        label,
-        run,
-        repeats,
-        causes.bounds(run, column),
-        np.where(run.peaks > 0, 100 * run.values / run.peaks, np.nan),
-        100 * total / total[TOTAL],
-        spread(run.summary, repeats),
-        {name: index for index, name in enumerate(ranking)},
+        label=label,
+        run=run,
+        repeats=run.summary.repeats,
+        bounds=causes.bounds(run, run.column),
+        percent_of_peak=np.where(run.peaks > 0, 100 * run.values / run.peaks, np.nan),
+        percent_of_time=100 * total / total[TOTAL],
+        spread=spread(run.summary, run.summary.repeats),
+        indexes={name: index for index, name in enumerate(ranking)},
     )
 
 
 def _diff(
-    side: Side,
-    matched: Matched,
-    wholes: Sequence[Summary],
-    how: dict[str, str],
-    column: dict[str, int],
+    side: Side, matched: Matched, wholes: Sequence[Summary], how: dict[str, str], question: Question
 ) -> Diff:
     baseline, run = matched.runs
-    same_gpu = hardware.same_gpu(baseline.summary.system, run.summary.system)
-    same_ranks = (baseline.summary.ranks or [0]) == (run.summary.ranks or [0])
-    same_ranks |= len(baseline.summary.ranks) + len(run.summary.ranks) < 2
-    figures = verdicts.like_for_like(matched)
+    figures = like_for_like(matched)
     before, after = (one.values for one in figures)
-    split = attribution.split_total(
-        matched, figures[1].columns["duration"] / figures[0].columns["duration"]
+    conditions = conditions_of(matched, figures)
+    times = judge_times(matched, wholes, conditions, question)
+    verdicts = judge_metrics(matched, figures, times)
+    if not conditions.same_ranks:
+        verdicts[verdicts == BETTER] = UNSURE
+
+    explanations = causes.explain(
+        matched, before, after, verdicts, times.judgements, conditions.same_gpu
     )
-    judgements = judge_kernels(matched, wholes, same_gpu)
-    if len(run.names) == 2 and matched.paired[0]:
-        judgements[TOTAL] = judgements[0]
-    else:
-        verdict = judge_total(split, judgements[:TOTAL], baseline.columns["total_duration"][TOTAL])
-        judgements[TOTAL] = replace(judgements[TOTAL], verdict=verdict)
-    found = verdicts.judge_metrics(matched, figures, judgements)
-    if not same_ranks:
-        found[found == BETTER] = UNSURE
-        judgements = [replace(x, verdict=UNSURE) if x.verdict == BETTER else x for x in judgements]
-    explanations = causes.explain(matched, before, after, found, judgements, same_gpu)
     for row, explanation in explanations.items():  # what backs a cause is more than noise
-        cited = [column[key] for key in explanation.evidence]
-        found[row, cited] = np.where(found[row, cited] == NOISE, UNSURE, found[row, cited])
+        cited = [run.column[key] for key in explanation.evidence]
+        verdicts[row, cited] = np.where(verdicts[row, cited] == NOISE, UNSURE, verdicts[row, cited])
+    split = attribution.split_total(matched, figures)
     contribution = np.sum(list(split.values()), axis=0)
-    rows = [row for row in range(len(run.names) - 1) if run.names[row] or baseline.names[row]]
-    sizes = np.nan_to_num(np.abs(contribution)).tolist()
+    rises = contribution
+    if matched.capture.factor != 1:
+        rises = np.append(times.account.rises(), times.judgements[TOTAL].rise)
     return Diff(
         side=side,
         before=before,
         after=after,
-        change=verdicts.percent_change(before, after),
-        verdicts=found,
-        judgements=judgements,
+        change=percent_change(before, after),
+        verdicts=verdicts,
+        judgements=times.judgements,
+        slices=times.slices | {TOTAL: times.account.gpus() if question.by != "gpu" else []},
+        replacements=times.replacements,
+        account=times.account,
+        capture_factor=matched.capture.factor,
         split=split,
         contribution=contribution,
-        ranking=sorted(rows, key=lambda row: -sizes[row]),
+        rises=rises,
+        ranking=attribution.ranking(matched, rises),
         pairings={row: how[name] for row, name in enumerate(run.names) if name in how},
         explanations=explanations,
-        differences=caveats.differences(baseline, run, same_gpu, column),
-        facts=verdicts.judge_facts(baseline.formulas.constants, run.formulas.constants),
-        unshared_calls=matched.unshared_calls / side.repeats,
-        same_gpu=same_gpu,
-        same_ranks=same_ranks,
+        differences=differences.between(matched, conditions.same_gpu),
+        facts=judge_facts(baseline.formulas.constants, run.formulas.constants),
+        unshared_calls=matched.unshared_calls,
+        same_gpu=conditions.same_gpu,
+        same_ranks=conditions.same_ranks,
     )

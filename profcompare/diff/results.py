@@ -1,16 +1,23 @@
 """What a comparison finds. Every array has a row per kernel, and a last one for `(all)`."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from profcompare.diff import thresholds
 from profcompare.metrics.metric import Metric
 from profcompare.metrics.selection import Line
 from profcompare.metrics.values import Values
 from profcompare.model.note import Note
 from profcompare.model.run import Array
+
+if TYPE_CHECKING:
+    from profcompare.diff.judge.account import Account
+    from profcompare.diff.match.replacements import Exchange
 
 SAME, NOISE, BETTER, WORSE, CHANGED = "same", "noise", "better", "worse", "changed"
 UNSURE, MISSING, ADDED, REMOVED = "unsure", "missing", "added", "removed"
@@ -20,23 +27,57 @@ TOTAL = -1  # the row of `(all)`
 
 @dataclass(frozen=True)
 class Judgement:
-    """A verdict with its figures and its reason. The gate and the reports only read it."""
+    """A verdict on time, with its figures and its reason. The gate and the reports only read it."""
 
     verdict: str
-    before: float = math.nan
+    before: float = math.nan  # steady and like for like, in ns
     after: float = math.nan
-    reason: str = ""  # for `unsure`: why, and what would settle it
+    basis: str = ""  # what confirms it: repeats, cycles, launches, size, parts, breadth or slices
+    reason: str = ""  # why it is `unsure` or `changed`, and what would settle it
     interval: tuple[float, float] | None = None  # on the ratio
     percent_by_cycles: float = math.nan
-    without_warm_up: bool = False  # the plain means tell another story
+    without_warm_up: bool = False  # the plain figures tell another story
+    in_cycles: bool = False  # `after` is at the baseline's clock
+    is_rescaled: bool = False  # that, or per iteration, or without kernels that lack a time
+
+    @property
+    def rise(self) -> float:
+        return self.after - self.before
 
     @property
     def percent(self) -> float:
-        return 100 * (self.after - self.before) / self.before
+        return 100 * self.rise / self.before if self.before else math.nan
+
+    @property
+    def size(self) -> float:
+        """As a share of the shorter time."""
+        shorter = min(self.before, self.after)
+        return abs(self.rise) / shorter if shorter else math.inf
 
     @property
     def is_confirmed(self) -> bool:
         return self.verdict in (BETTER, WORSE)
+
+
+@dataclass(frozen=True)
+class Slice:
+    """One launch shape or one GPU of a row, whose change is confirmed."""
+
+    kind: str  # shape or gpu
+    name: str
+    judgement: Judgement
+
+
+@dataclass(frozen=True)
+class Replacement:
+    """Kernels that took over the work of others, with a judgement on their total time."""
+
+    exchange: "Exchange"
+    judgement: Judgement
+
+    @property
+    def is_slower(self) -> bool:
+        return self.judgement.rise > 0 and self.judgement.size >= thresholds.NOTABLE.share
 
 
 @dataclass(frozen=True)
@@ -95,14 +136,19 @@ class Diff:
     change: Array  # percent
     verdicts: Array
     judgements: list[Judgement]  # on the cost of a call; of `(all)`, on the total
-    split: dict[str, Array]  # the change in total time, by reason; each row's parts add up
+    slices: dict[int, list[Slice]]  # by row; under TOTAL, the GPUs of the whole run
+    replacements: list[Replacement]
+    account: "Account"  # judges the total of any rows
+    capture_factor: float  # its iterations over the baseline's
+    split: dict[str, Array]  # the plain change in total time, by reason
     contribution: Array  # those sums
-    ranking: list[int]  # the kernels of either run, by contribution
+    rises: Array  # those sums, or the judged ones per iteration if the captures differ in length
+    ranking: list[int]  # the kernels of either run, by the size of that
     pairings: dict[int, str]  # how kernels of unequal names came to be paired
     explanations: dict[int, Explanation]
     differences: list[Difference]
     facts: dict[str, tuple[float, str]]  # the change in each hardware fact, and its verdict
-    unshared_calls: Array  # on grids that the baseline lacks, and so left out of like for like
+    unshared_calls: Array  # in shapes that the baseline lacks, and so left out of like for like
     same_gpu: bool
     same_ranks: bool
 
@@ -116,6 +162,7 @@ class Comparison:
     notes: list[Note]
     blocks: tuple[str, ...]
     kernels_chosen: bool
+    by: str = "kernel"  # what a row is
 
     @cached_property
     def column(self) -> dict[str, int]:
@@ -137,15 +184,19 @@ class Comparison:
         return next(name for side in self.sides if (name := side.run.names[row]) is not None)
 
     @cached_property
-    def _notes_by_kernel(self) -> dict[str | None, list[int]]:
-        found: dict[str | None, list[int]] = {}
+    def _notes_by_place(self) -> dict[tuple[str, str | None], list[int]]:
+        found: dict[tuple[str, str | None], list[int]] = {}
         for number, note in enumerate(self.notes, 1):
-            for kernel in note.kernels or ((None,) if note.keys else ()):
-                found.setdefault(kernel, []).append(number)
+            for place in note.of_runs if note.kernels or note.keys else ():
+                found.setdefault(place, []).append(number)
         return found
 
-    def marks(self, row: int, key: str) -> list[int]:
-        """The numbers of the notes that concern one figure in particular."""
-        names = {None, *(side.run.names[row] for side in self.sides)}
-        numbers = {n for name in names for n in self._notes_by_kernel.get(name, ())}
-        return sorted(n for n in numbers if key in (self.notes[n - 1].keys or ("time.mean",)))
+    def marks(self, row: int, key: str, sides: Sequence[Side] = ()) -> list[int]:
+        """The numbers of the notes that concern one figure of these sides, or of any."""
+        numbers: set[int] = set()
+        for side in sides or self.sides:
+            for kernel in (None, side.run.names[row]):
+                numbers.update(self._notes_by_place.get((side.label, kernel), ()))
+        # A note that names no metric is about time.
+        of_time = ("time.total" if row in (TOTAL, self.size) else "time.mean",)
+        return sorted(n for n in numbers if key in (self.notes[n - 1].keys or of_time))

@@ -17,25 +17,63 @@ class Floor:
         return size >= self.nanoseconds and size >= self.share * shorter
 
 
-# The least change that each kind of evidence can confirm.
+# The least change in a call that each kind of evidence can confirm.
 BY_REPEATS = Floor(share=0.02, nanoseconds=1_000)
 BY_CYCLES = Floor(share=0.04, nanoseconds=4_000)
 BY_LAUNCHES = Floor(share=0.05, nanoseconds=4_000)
+BY_SIZE = Floor(share=0.25, nanoseconds=20_000)
 # A change this large is `unsure`, and not `noise`, when nothing confirms it.
 NOTABLE = Floor(share=0.05, nanoseconds=4_000)
 # Beyond this, the counter of elapsed cycles confirms alone.
 LARGE = Floor(share=0.5, nanoseconds=50_000)
 
+# Repeats
 ENOUGH_REPEATS = 3
 SIGNIFICANCE = 0.05
-ENOUGH_CALLS = 10
-CYCLES_MUST_SHOW = 0.4  # of the change in time
+FAR_APART = 0.05  # a gap between the sides that needs no test, if it is twice their range too
 
-# Below the absolute floor, the share from which a consistent change is `unsure`.
-CONSISTENT_WITH_CYCLES, CONSISTENT_WITHOUT_CYCLES = 0.1, 0.25
+# Cycles must show this share of the change in time, or else this share of the time itself.
+CYCLES_MUST_SHOW, CYCLES_SUFFICE = 0.4, 0.1
+# Below this, a launch or two of unchanged code can be confirmed only by as much again.
+BRIEF_NS = 20_000
+# Measured clocks further apart than this are different clocks.
+OTHER_CLOCK = 0.05
+# From this percentage of its bandwidth, memory sets a kernel's time, whatever the engine clock.
+MEMORY_BOUND = 60
+
+# Launches
+ENOUGH_CALLS = 10
+STANDARD_ERRORS = 3
+PAIRS_AGREE = 0.9  # of the launches, each against the one in its place
+# Many calls lower the floors in ns, if their changes add up to this share of the run.
+MATERIAL, MATERIAL_BY_SIZE = 0.01, 0.05
+SHORTEST_NS, SHORTEST_MATERIAL_NS = 2_000, 250
+STANDS_OUT = 2  # times the ordinary launches
+SPIKES_RECUR = 0.05  # of the launches; so many are not wild
 # Warm-up is mentioned when leaving it out moves the change in the mean by this much.
-WARM_UP = Floor(share=0.1, nanoseconds=1_000)
-WHOLE_RUN_SHARE = 0.01
+WARM_UP = Floor(share=0.05, nanoseconds=1_000)
+
+# The control group: the noise is this many times the upper quartile of its moves.
+CONTROL_REACH = 3
+FEWEST_CONTROLS, FEWEST_CONTROLS_IN_A_TRACE = 4, 8
+MOST_NOISE_IN_A_TRACE = 0.15  # where launch facts are all that says that code is unchanged
+SAME_INSTRUCTIONS = 0.01
+
+# Sums: a kernel over its shapes and GPUs, and the whole run.
+SUM_OF_KERNEL = Floor(share=0.04, nanoseconds=4_000)
+SUM_OF_RUN = Floor(share=0.01, nanoseconds=1_000)
+BY_BREADTH = Floor(share=0.05, nanoseconds=10_000)
+FEWEST_PARTS, UNTRUSTED_PARTS = 3, 2
+SLICE_SHARE = 0.1  # one shape or GPU that moves this far decides a kernel whose mean is level
+MOST_UNTIMED = 0.1  # of a run's time, for its total to be judged
+
+# Other work
+CAPTURE_TOLERANCE = 0.05
+SET_UP_SHARE = 0.1
+BATCHING = 1.5  # times the calls
+VANISHED, REPLACED = 0.9, 0.01  # of the baseline's time; and of that, what must take its place
+REPLACEMENT_SHARE = 0.02  # of the run, from which a slower replacement fails the gate
+NEVER_A_PASS = 25  # percent, for a slowdown of the whole run that nothing confirms
 
 # The least change, in points, of a percentage that does not repeat exactly.
 PERCENT_POINTS = 0.5

@@ -2,33 +2,51 @@
 
 from collections.abc import Iterator
 
-from profcompare.diff.results import ADDED, CHANGED, REMOVED, Comparison
-from profcompare.gate.outcome import Finding, Reading
-from profcompare.gate.outcome import Outcome as Outcome
+from profcompare.diff.judge import reasons
+from profcompare.diff.match.pairing import BY_BEING_ALONE, BY_OPTION
+from profcompare.diff.results import ADDED, CHANGED, REMOVED, TOTAL, Comparison
+from profcompare.gate.outcome import Finding, Outcome, Reading
 from profcompare.gate.policy import FAIL, IGNORE, WARN, Policy
 from profcompare.gate.rules import apply_rule
 from profcompare.gate.scope import rows_named
 from profcompare.support.text import listing
 
+_WHOLE_RUN = "whole run"  # the default rule of that name
 _IF_RENAMED = "If it was renamed, compare it with --pair OLD=NEW."
 
 
 def check(comparison: Comparison, policy: Policy) -> Outcome:
     """Of the last run, against the first if there are two."""
-    if reasons := list(_why_incomparable(comparison, policy)):
-        return Outcome(comparison, undecided=reasons)
     ignored = rows_named(comparison, policy.ignore)
     rows = [row for row in range(comparison.size) if row not in ignored]
+    if why := [*_why_incomparable(comparison, policy), *_why_incomplete(comparison, policy, rows)]:
+        return Outcome(comparison, undecided=why)
     outcome = Outcome(comparison)
     outcome.findings.extend(_added_and_removed(comparison, policy, rows))
+    outcome.findings.extend(_renamed(comparison, policy, rows))
     if policy.added != IGNORE:
         outcome.findings.extend(_new_shapes(comparison, rows))
     _apply_rules(policy, rows, outcome)
-    if not outcome.checked:
+    if not outcome.checked and not outcome.undecided:
         outcome.undecided.append(f"No rule could be evaluated: {_why_none(outcome, policy, rows)}.")
+    if len(rows) == 1:
+        _drop_what_the_total_repeats(outcome.findings)
     place = {row: at for diff in comparison.diffs for at, row in enumerate(diff.ranking)}
     outcome.findings.sort(key=lambda one: (one.severity != FAIL, place.get(one.row, one.row)))
     return outcome
+
+
+def _why_incomplete(comparison: Comparison, policy: Policy, rows: list[int]) -> Iterator[str]:
+    for diff in comparison.diffs:
+        has_vanished = diff.judgements[TOTAL].reason == reasons.VANISHED
+        if has_vanished and not policy.may_vanish and diff.account.has_vanished(rows):
+            yield f"{reasons.VANISHED} If that is meant, set removed: warn in a policy."
+
+
+def _drop_what_the_total_repeats(findings: list[Finding]) -> None:
+    """With one kernel, the whole run can only say the same again."""
+    said = {(one.severity, one.part) for one in findings if one.metric == "time.mean"}
+    findings[:] = [x for x in findings if x.rule != _WHOLE_RUN or (x.severity, x.part) not in said]
 
 
 def _why_incomparable(comparison: Comparison, policy: Policy) -> Iterator[str]:
@@ -59,12 +77,29 @@ def _added_and_removed(
             yield Finding(policy.removed, row, "removed kernels", Reading(REMOVED))
 
 
+def _renamed(comparison: Comparison, policy: Policy, rows: list[int]) -> Iterator[Finding]:
+    """A guessed pair does not get a new name past `added: fail`, nor a lost one past `removed`."""
+    old, new = comparison.sides[0].run.names, comparison.sides[-1].run.names
+    stated = {BY_OPTION, BY_BEING_ALONE} if comparison.kernels_chosen else {BY_OPTION}
+    remark = "Its pairing is only a guess. To accept it, give --pair OLD=NEW."
+    for diff in comparison.diffs:
+        for row in sorted(diff.pairings.keys() & rows):
+            if diff.pairings[row] in stated:
+                continue
+            if policy.added == FAIL and new[row] not in old:
+                yield Finding(FAIL, row, "added kernels", Reading(ADDED), remark=remark)
+            if policy.removed == FAIL and old[row] not in new:
+                yield Finding(FAIL, row, "removed kernels", Reading(REMOVED), remark=remark)
+
+
 def _new_shapes(comparison: Comparison, rows: list[int]) -> Iterator[Finding]:
     for diff in comparison.diffs:
         for row in rows:
             if unshared := diff.unshared_calls[row]:
                 calls = f"{unshared:,.0f} of {diff.side.run.columns['calls'][row]:,.0f} launches"
-                remark = f"{calls} have a grid that the baseline lacks, and are not compared."
+                remark = (
+                    f"{calls} have a grid that the baseline lacks, and count only in the total."
+                )
                 yield Finding(WARN, row, "new launch shapes", Reading(CHANGED), remark=remark)
 
 

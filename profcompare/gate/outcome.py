@@ -30,6 +30,8 @@ class Finding:
     reading: Reading
     metric: str = ""
     limit: Limit | None = None
+    part: str = ""  # what was judged, if not just the row: one of its shapes, or a replacement
+    rows: tuple[int, ...] = ()  # of a total, those that it is over
     remark: str = ""
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +15,29 @@ from profcompare.support.text import clip, nearest
 VERSION = 1
 FAIL, WARN, IGNORE = "fail", "warn", "ignore"
 
-_KEYS = ("version", "rules", "defaults", "ignore", "added", "removed", "allow_different_gpus")
+_KEYS = (
+    "version",
+    "rules",
+    "defaults",
+    "ignore",
+    "added",
+    "removed",
+    "unsure",
+    "allow_different_gpus",
+)
 _CHANGES = ("max_increase", "max_decrease")
 _LIMITS = (*_CHANGES, "max", "min")
-_RULE_KEYS = ("name", "kernel", "metric", *_LIMITS, "severity", "if_faster")
+_RULE_KEYS = (
+    "name",
+    "kernel",
+    "metric",
+    *_LIMITS,
+    "severity",
+    "if_faster",
+    "unsure",
+    "each",
+    "per",
+)
 _AMOUNT = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,2})?) ?(\S*)", re.IGNORECASE)
 _SCALES: dict[str, dict[str, float]] = {
     "ns": {"ns": 1.0, "us": 1e3, "\u00b5s": 1e3, "\u03bcs": 1e3, "ms": 1e6, "s": 1e9},
@@ -51,7 +70,7 @@ class Limit:
         return self.sign * rise > (self.amount or 0) and not within_percent
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Rule:
     name: str
     metric: str
@@ -59,21 +78,51 @@ class Rule:
     limits: tuple[Limit, ...]
     severity: str
     if_faster: str
-    is_default: bool
+    unsure: str
+    each: tuple[str, ...]  # the kinds of slice that are held to the limit one by one
+    per_iteration: bool
+    is_default: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Policy:
     rules: tuple[Rule, ...]
     ignore: tuple[str, ...]
     added: str
     removed: str
+    may_vanish: bool  # nearly all the baseline's launches, with nothing in their place
     allow_different_gpus: bool
 
 
 def load_policy(source: Path | Mapping[str, Any] | None, metrics: Mapping[str, Metric]) -> Policy:
     default = config.shipped("default_policy.yaml")
     where = str(source) if isinstance(source, Path) else "the policy"
+    entries = _entries(source, where)
+
+    def action(key: str, valid: tuple[str, ...] = (FAIL, WARN, IGNORE)) -> str:
+        return config.choice(entries.get(key, default[key]), valid, f"{where}: {key}")
+
+    unsure = action("unsure", (FAIL, WARN))
+    rules = []
+    for number, entry in enumerate(entries.get("rules", []), 1):
+        rules += _rules(entry, f"{where}: rule {number}", metrics, unsure)
+    has_defaults = config.flag(
+        entries.get("defaults", "rules" not in entries), f"{where}: defaults"
+    )
+    for entry in default["rules"] if has_defaults else ():
+        rules += [replace(rule, is_default=True) for rule in _rules(entry, "", metrics, unsure)]
+    other_gpus = entries.get("allow_different_gpus", False)
+    return Policy(
+        rules=tuple(rules),
+        ignore=config.texts(entries.get("ignore", []), f"{where}: ignore"),
+        added=action("added"),
+        removed=action("removed"),
+        may_vanish=not has_defaults or "removed" in entries,
+        allow_different_gpus=config.flag(other_gpus, f"{where}: allow_different_gpus"),
+    )
+
+
+def _entries(source: Path | Mapping[str, Any] | None, where: str) -> dict[str, Any]:
     written = config.read_yaml(source) if isinstance(source, Path) else dict(source or {})
     if written is None:
         raise InputError(f"{where}: the policy is empty; leave --policy out for the default one")
@@ -82,59 +131,52 @@ def load_policy(source: Path | Mapping[str, Any] | None, metrics: Mapping[str, M
     if version != str(VERSION):
         problem = f"version {clip(version)} is not known here, only {VERSION}"
         raise InputError(f"{where}: {problem}; upgrade profcompare")
-    if not isinstance(own := entries.get("rules", []), list):
+    if not isinstance(entries.get("rules", []), list):
         raise InputError(f"{where}: rules: expected a list, each rule starting with '- '")
-    rules = [
-        r
-        for n, entry in enumerate(own, 1)
-        for r in _rules(entry, f"{where}: rule {n}", metrics, False)
-    ]
-    if config.flag(entries.get("defaults", "rules" not in entries), f"{where}: defaults"):
-        rules += [rule for entry in default["rules"] for rule in _rules(entry, "", metrics, True)]
-    added, removed = (
-        config.choice(entries.get(key, default[key]), (FAIL, WARN, IGNORE), f"{where}: {key}")
-        for key in ("added", "removed")
-    )
-    return Policy(
-        tuple(rules),
-        config.texts(entries.get("ignore", []), f"{where}: ignore"),
-        added,
-        removed,
-        config.flag(entries.get("allow_different_gpus", False), f"{where}: allow_different_gpus"),
-    )
+    return entries
 
 
-def _rules(entry: Any, where: str, metrics: Mapping[str, Metric], is_default: bool) -> list[Rule]:
+def _rules(entry: Any, where: str, metrics: Mapping[str, Metric], unsure: str) -> list[Rule]:
     """A rule for each metric that the entry names."""
     entry = config.fields(entry, _RULE_KEYS, where)
     names = config.texts(entry.get("metric", []), f"{where}: metric")
     if not names:
         raise InputError(f"{where}: give a 'metric', such as time.mean")
-    if not any(kind in entry for kind in _LIMITS):
+    kinds = [kind for kind in _LIMITS if kind in entry]
+    if not kinds:
         raise InputError(f"{where}: give a limit: one of {', '.join(_LIMITS)}")
-    severity = config.choice(entry.get("severity", FAIL), (FAIL, WARN), f"{where}: severity")
+
+    def choice(key: str, valid: tuple[str, ...], default: str) -> str:
+        return config.choice(entry.get(key, default), valid, f"{where}: {key}")
+
+    severity = choice("severity", (FAIL, WARN), default=FAIL)
+    each = config.texts(entry.get("each", []), f"{where}: each")
     rules = []
     for name in names:
         key = _metric_key(name, metrics, where)
         known = metrics.get(re.sub(r"\[\d+\]$", "[n]", key))
         unit = known.unit if known else ""
-        limits = (
-            _limit(kind, entry[kind], unit, f"{where}: {kind}") for kind in _LIMITS if kind in entry
+        rule = Rule(
+            name=config.text(entry.get("name", key), f"{where}: name"),
+            metric=key,
+            kernels=config.texts(entry.get("kernel", []), f"{where}: kernel"),
+            limits=tuple(_limit(kind, entry[kind], unit, f"{where}: {kind}") for kind in kinds),
+            severity=severity,
+            if_faster=choice("if_faster", (FAIL, WARN, IGNORE), default=severity),
+            unsure=choice("unsure", (FAIL, WARN), default=unsure),
+            each=tuple(config.choice(kind, ("shape", "gpu"), f"{where}: each") for kind in each),
+            per_iteration=choice("per", ("run", "iteration"), default="run") == "iteration",
         )
-        rules.append(
-            Rule(
-                config.text(entry.get("name", key), f"{where}: name"),
-                key,
-                config.texts(entry.get("kernel", []), f"{where}: kernel"),
-                tuple(limits),
-                severity,
-                config.choice(
-                    entry.get("if_faster", severity), (FAIL, WARN, IGNORE), f"{where}: if_faster"
-                ),
-                is_default,
-            )
-        )
+        _check_options(rule, where)
+        rules.append(rule)
     return rules
+
+
+def _check_options(rule: Rule, where: str) -> None:
+    if rule.per_iteration and rule.metric != "time.total":
+        raise InputError(f"{where}: 'per: iteration' is for the metric time.total")
+    if rule.each and rule.metric != "time.mean" and not rule.per_iteration:
+        raise InputError(f"{where}: 'each' is for time.mean, or time.total per iteration")
 
 
 def _metric_key(name: str, metrics: Mapping[str, Metric], where: str) -> str:

@@ -3,10 +3,11 @@
 import math
 from dataclasses import dataclass, field
 
-from profcompare.diff.results import Comparison
-from profcompare.gate.limits import beyond_limit
+from profcompare.diff import thresholds
+from profcompare.diff.results import MISSING, UNSURE, Comparison
+from profcompare.gate.limits import Trial, findings_on, judged_total, slower_replacements
 from profcompare.gate.outcome import Finding
-from profcompare.gate.policy import Limit, Rule
+from profcompare.gate.policy import Rule
 from profcompare.gate.scope import rows_named, some_kernels
 from profcompare.metrics.catalogue import built_in
 from profcompare.model import counters
@@ -25,20 +26,27 @@ class RuleResult:
     not_collected: str = ""  # what a default rule skipped, since the baseline lacks it
 
 
-def apply_rule(comparison: Comparison, rule: Rule, rows: list[int]) -> RuleResult:
+def apply_rule(comparison: Comparison, rule: Rule, heeded: list[int]) -> RuleResult:
+    """`heeded` are the rows that the policy does not ignore."""
     result = RuleResult(_as_spelled(comparison, rule.metric))
-    if rule.is_default and not _is_defined(comparison, rule.metric):
+    if rule.is_default and not (
+        heeded and comparison.diffs and _is_defined(comparison, rule.metric)
+    ):
         return result
+    rows = heeded
     named = {pattern: rows_named(comparison, [pattern]) for pattern in rule.kernels}
     if named:
         result.undecided += [_no_match(comparison, rule, x) for x in named if not named[x]]
         covered = set().union(*named.values())
         if not covered:
             return result
-        rows = [row for row in (*rows, comparison.size) if row in covered]
+        rows = [row for row in (*heeded, comparison.size) if row in covered]
     for limit in rule.limits:
+        trial = Trial(comparison=comparison, rule=rule, limit=limit, key=result.key, heeded=heeded)
         for row in rows:
-            _evaluate(comparison, rule, limit, row, result)
+            _evaluate(trial, row, result)
+        if rule.is_default:
+            _account_for_all_time(trial, result)
     _report_missing(comparison, rule, result)
     if not rule.is_default:
         result.undecided += _why_idle(comparison, rule, named, result)
@@ -62,22 +70,49 @@ def _no_match(comparison: Comparison, rule: Rule, pattern: str) -> str:
     return f"Rule '{rule.name}': no kernel matches '{clip(pattern)}'{hint}"
 
 
-def _evaluate(
-    comparison: Comparison, rule: Rule, limit: Limit, row: int, result: RuleResult
-) -> None:
+def _evaluate(trial: Trial, row: int, result: RuleResult) -> None:
+    comparison, is_change = trial.comparison, trial.limit.is_change
     baseline, candidate = comparison.sides[0], comparison.sides[-1]
     if candidate.run.names[row] is None:
         return
-    if limit.is_change and (not comparison.diffs or baseline.run.names[row] is None):
+    if is_change and (not comparison.diffs or baseline.run.names[row] is None):
         return
-    if limit.is_change and math.isnan(comparison.value(baseline, row, result.key)):
+    is_judged = (
+        is_change and trial.rule.per_iteration and judged_total(trial, row).verdict != MISSING
+    )
+    if not is_judged and is_change and math.isnan(comparison.value(baseline, row, result.key)):
         result.baseline_lacks.add(row)
-    elif math.isnan(comparison.value(candidate, row, result.key)):
+    elif not is_judged and math.isnan(comparison.value(candidate, row, result.key)):
         result.candidate_lacks.add(row)
     else:
         result.evaluated.add(row)
-        if finding := beyond_limit(comparison, rule, limit, result.key, row):
-            result.findings.append(finding)
+        result.findings += findings_on(trial, row)
+
+
+def _account_for_all_time(trial: Trial, result: RuleResult) -> None:
+    """What the default rules on time do beyond their limits."""
+    if trial.key == "time.mean":
+        result.findings += slower_replacements(trial)
+        result.candidate_lacks.clear()  # whether too much lacks a time is for the total to say
+    if not trial.rule.per_iteration:
+        return
+    result.baseline_lacks.clear()
+    result.candidate_lacks.clear()
+    total = judged_total(trial, trial.comparison.size)
+    if total.verdict == MISSING:
+        result.undecided.append(
+            f"Time cannot be judged: {_untimed(trial.comparison)} no times for much of the work."
+        )
+    elif total.verdict == UNSURE and total.percent > thresholds.NEVER_A_PASS:
+        result.undecided.append(
+            f"The whole run looks {total.percent:.0f}% slower, and nothing can confirm that. "
+            f"{total.reason}"
+        )
+
+
+def _untimed(comparison: Comparison) -> str:
+    labels = [x.label for x in comparison.sides if x.run.summary.groups.total.isna().any()]
+    return f"{labels[0]} has" if len(labels) == 1 else "the runs have"
 
 
 def _report_missing(comparison: Comparison, rule: Rule, result: RuleResult) -> None:

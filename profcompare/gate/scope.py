@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from profcompare.diff.match import pairing
+from profcompare.diff.match import choice
 from profcompare.diff.results import TOTAL, Comparison
 from profcompare.model.kernel_names import ALL, parts
 from profcompare.support.text import clip, listing, plural
@@ -20,7 +20,7 @@ def rows_named(comparison: Comparison, patterns: Iterable[str]) -> set[int]:
     for pattern in patterns:
         if pattern == ALL:
             found.add(comparison.size)
-        for name in pairing.matching(pattern, list(rows_of)):
+        for name in choice.matching(pattern, list(rows_of)):
             found |= rows_of[name]
     return found
 

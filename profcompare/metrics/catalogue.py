@@ -23,7 +23,7 @@ DIVISORS = {
     "per_cycle": "gpu.cycles",
     "per_second": "(duration / 1e9)",
 }
-COLUMNS = (*LAUNCH_FACTS, "duration", "calls", "total_duration", "median_duration")
+COLUMNS = (*LAUNCH_FACTS, "duration", "calls", "total_duration", "median_duration", "p95_duration")
 
 _KEY = re.compile(r"[a-z][a-z0-9_]*(\.[a-z][a-z0-9_]*)*(\[n\])?", re.IGNORECASE)
 _COUNTER_UNITS = {"FETCH_SIZE": "KiB", "WRITE_SIZE": "KiB"}

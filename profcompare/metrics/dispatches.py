@@ -21,7 +21,9 @@ def per_dispatch(run: Run, formulas: Formulas, order: Array) -> Iterator[tuple[A
     for start in range(0, len(order), _CHUNK):
         rows = order[start : start + _CHUNK]
         chunk = {name: values[rows] for name, values in columns.items()}
-        chunk |= dict.fromkeys(("total_duration", "median_duration"), chunk["duration"])
+        chunk |= dict.fromkeys(
+            ("total_duration", "median_duration", "p95_duration"), chunk["duration"]
+        )
         yield rows, formulas.on({**chunk, "calls": 1.0}).matrix(len(rows))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,9 @@ from profcompare.metrics.metric import Metric
 from profcompare.model.kernel_names import ALL
 from profcompare.model.run import LAUNCH_FACTS, Array
 from profcompare.summary.summary import Summary
+
+_OF_ONE_LAUNCH = ("time.mean", "time.median", "time.p95", "wave.kernel_time")
+_FEW_UNTIMED = 0.1  # of the launches, which the total of all kernels can leave out
 
 
 class Pool:
@@ -43,7 +47,7 @@ class Pool:
         return dict(zip(map(column_name, table.columns), means, strict=True))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Values:
     """A run's metrics. Rows are kernels and then `(all)`; columns follow `formulas.metrics`."""
 
@@ -52,55 +56,107 @@ class Values:
     names: list[str | None]  # None where this run has no kernel for the row
     rows: Array  # of each group
     columns: dict[str, Array]  # what the formulas were applied to
+    launch_facts: dict[str, Array]  # as shown; `columns` has their means, which formulas need
     values: Array
     low: Array
     high: Array
     peaks: Array
     excess: dict[str, Array]
 
+    @cached_property
+    def column(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.formulas.metrics)}
+
+    @property
+    def is_mixed(self) -> bool:
+        """Whether some kernel was launched with several values of a launch fact."""
+        shown = self.launch_facts.items()
+        return not all(np.array_equal(x, self.columns[fact], equal_nan=True) for fact, x in shown)
+
+    def with_launch_facts(self, values: Array) -> Array:
+        return _with_launch_facts(values, self.formulas, self.launch_facts)
+
 
 def kernel_values(
-    summary: Summary, metrics: Mapping[str, Metric], names: Sequence[str | None], repeats: int = 1
+    summary: Summary, metrics: Mapping[str, Metric], names: Sequence[str | None]
 ) -> Values:
-    groups, size = summary.groups, len(names)
-    index = {name: row for row, name in enumerate(names)}
-    rows = np.array([index[name] for name in groups.kernel], dtype=int)
-    pool = Pool(rows, groups.calls.to_numpy(), size)
-    columns = pool.columns(summary.means)
+    row_of = {name: row for row, name in enumerate(names)}
+    rows = np.array([row_of[name] for name in summary.groups.kernel], dtype=int)
+    pool = Pool(rows, summary.groups.calls.to_numpy(), len(names))
+    columns = pool.columns(summary.means) | _times(summary, pool, names)
+    launch_facts = _launch_facts(summary, pool, rows)
     for fact in LAUNCH_FACTS:
-        columns[fact][-1] = np.nan  # a mean over different kernels describes nothing
-    medians = summary.kernel_medians
-    columns |= {
-        "calls": pool.weight / repeats,
-        "total_duration": pool.reduce(np.add, groups.total.to_numpy()) / repeats,
-        "median_duration": np.array([medians.get(name or "", np.nan) for name in (*names, ALL)]),
-    }
+        columns[fact][-1] = launch_facts[fact][-1] = np.nan  # which describe no set of kernels
     formulas = Formulas(metrics, summary.system)
     evaluation = formulas.on(columns)
-    values = evaluation.matrix(size + 1)
+    values = _with_launch_facts(evaluation.matrix(len(names) + 1), formulas, launch_facts)
     values[np.isnan(pool.weight)] = np.nan
-    extremes = []
-    for how, table, timing in ((np.fmin, summary.low, "min"), (np.fmax, summary.high, "max")):
-        found = np.full(values.shape, np.nan)
-        if len(table):
-            found = pool.reduce(how, table.reindex(columns=map(column_name, metrics)).to_numpy())
-        for position, name in enumerate(metrics):
-            inputs = formulas.inputs(name)
-            if name in ("time.mean", "time.median", "wave.kernel_time"):
-                found[:, position] = pool.reduce(how, groups[timing].to_numpy())
-            elif "calls" in inputs or "total_duration" in inputs:
-                found[:, position] = np.nan
-        extremes.append(np.where(np.isnan(values), np.nan, found))
-    peaks = np.array([formulas.peak(name) for name in metrics])
     return Values(
-        summary,
-        formulas,
-        [*names, ALL],
-        rows,
-        columns,
-        values,
-        extremes[0],
-        extremes[1],
-        peaks,
-        evaluation.excess,
+        summary=summary,
+        formulas=formulas,
+        names=[*names, ALL],
+        rows=rows,
+        columns=columns,
+        launch_facts=launch_facts,
+        values=values,
+        low=np.where(np.isnan(values), np.nan, _extremes(summary, formulas, pool, "min")),
+        high=np.where(np.isnan(values), np.nan, _extremes(summary, formulas, pool, "max")),
+        peaks=np.array([formulas.peak(name) for name in metrics]),
+        excess=evaluation.excess,
     )
+
+
+def _times(summary: Summary, pool: Pool, names: Sequence[str | None]) -> dict[str, Array]:
+    groups = summary.groups
+    total = pool.reduce(np.add, groups.total.to_numpy())
+    mean = pool.mean(summary.means.duration.to_numpy())
+    untimed = groups.calls[groups.total.isna()].sum()
+    if 0 < untimed <= max(1, _FEW_UNTIMED * pool.weight[-1]) and untimed < pool.weight[-1]:
+        total[-1] = groups.total.sum()
+        mean[-1] = total[-1] / (pool.weight[-1] - untimed)
+    times = {
+        "calls": pool.weight / summary.repeats,
+        "duration": mean,
+        "total_duration": total / summary.repeats,
+    }
+    for quantile in ("median", "p95"):
+        known = summary.kernel_quantiles(quantile)
+        times[f"{quantile}_duration"] = np.array(
+            [known.get(x or "", np.nan) for x in (*names, ALL)]
+        )
+    return times
+
+
+def _launch_facts(summary: Summary, pool: Pool, rows: Array) -> dict[str, Array]:
+    """The commonest shape, and the most of each resource. A mean would be a size never launched."""
+    facts = {fact: pool.reduce(np.maximum, summary.means[fact].to_numpy()) for fact in LAUNCH_FACTS}
+    shapes = summary.means[["grid", "workgroup"]].assign(row=rows, calls=summary.groups.calls)
+    calls = shapes.groupby(["row", "grid", "workgroup"], dropna=False, as_index=False).calls.sum()
+    commonest = calls.sort_values("calls", kind="stable").drop_duplicates("row", keep="last")
+    for fact in ("grid", "workgroup"):
+        facts[fact][commonest.row] = commonest[fact]
+    return facts
+
+
+def _with_launch_facts(values: Array, formulas: Formulas, facts: dict[str, Array]) -> Array:
+    keys = list(formulas.metrics)
+    for fact, shown in facts.items():
+        if formulas.formula(f"launch.{fact}"):
+            values[:, keys.index(f"launch.{fact}")] = shown
+    return values
+
+
+def _extremes(summary: Summary, formulas: Formulas, pool: Pool, which: str) -> Array:
+    """Each metric's `min` or `max` in a single dispatch, where it is known and means something."""
+    how, table = (np.fmin, summary.low) if which == "min" else (np.fmax, summary.high)
+    found = np.full((len(pool.weight), len(formulas.metrics)), np.nan)
+    if len(table):
+        found = pool.reduce(
+            how, table.reindex(columns=map(column_name, formulas.metrics)).to_numpy()
+        )
+    for position, name in enumerate(formulas.metrics):
+        if name in _OF_ONE_LAUNCH:
+            found[:, position] = pool.reduce(how, summary.groups[which].to_numpy())
+        elif {"calls", "total_duration"} & set(formulas.inputs(name)):
+            found[:, position] = np.nan
+    return found

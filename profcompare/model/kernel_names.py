@@ -7,11 +7,14 @@ from functools import lru_cache
 
 ALL = "(all)"
 UNNAMED = "(unnamed)"
+WIDTHS = range(26, 65)  # of short names, by the room that a report has
 
 _DESCRIPTOR = re.compile(r"( \[clone \.kd\]| \(\.kd\)|\.kd)$")
 _QUALIFIER = re.compile(r"\(anonymous namespace\)::|<?unnamed>::|\b\w+::")
 _BRACKET = re.compile(r"[<>()]")
 _WORD = re.compile(r"\w+")
+_OF_RUNTIME = re.compile(r"__amd_rocclr_|mem(cpy|set)\d+(_post)?\b")
+_DETAIL = re.compile(r" \[(grid|workgroup) [^][]*\]$")
 
 
 def normalize(name: str) -> str:
@@ -24,10 +27,20 @@ def normalize(name: str) -> str:
     return name or UNNAMED
 
 
+def is_of_runtime(name: str) -> bool:
+    """The kernels with which HIP and CUDA themselves copy and fill memory."""
+    return bool(_OF_RUNTIME.match(name))
+
+
+def with_detail(name: str, detail: str) -> str:
+    """The name of a row that holds only some of a kernel's launches."""
+    return f"{name} [{detail}]" if detail else name
+
+
 @lru_cache(maxsize=1 << 16)
 def parts(name: str) -> tuple[str, str]:
     """The bare function name and its template arguments: `("gemm", "<128, half>")`."""
-    text = _QUALIFIER.sub("", name).removeprefix("void ")
+    text = _QUALIFIER.sub("", _DETAIL.sub("", name)).removeprefix("void ")
     opening = _BRACKET.search(text)
     if not opening or not opening.start():
         return text or name, ""
@@ -40,7 +53,13 @@ def parts(name: str) -> tuple[str, str]:
 
 
 def shorten(names: Iterable[str], width: int) -> dict[str, str]:
-    """A display name of at most `width` characters for each name. No two are the same."""
+    """A display name for each name, of at most `width` characters and its detail. None repeats."""
+    kernel_of = {name: _DETAIL.sub("", name) for name in names}
+    short = _shorten(kernel_of.values(), width)
+    return {name: short[kernel] + name[len(kernel) :] for name, kernel in kernel_of.items()}
+
+
+def _shorten(names: Iterable[str], width: int) -> dict[str, str]:
     families = defaultdict(list)
     for name in sorted(set(names)):
         families[parts(name)[0]].append(name)

@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -8,3 +8,5 @@ class Note:
     text: str
     kernels: frozenset[str] = frozenset()
     keys: frozenset[str] = frozenset()
+    # In a comparison: the label of each run that it concerns, with each of its kernels or None.
+    of_runs: frozenset[tuple[str, str | None]] = field(default=frozenset(), repr=False)

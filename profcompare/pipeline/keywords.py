@@ -25,6 +25,7 @@ class Options(TypedDict, total=False):
     gpus: Choice
     ranks: Choice
     pairs: Mapping[str, str]
+    by: str
     blocks: str | Iterable[str]
     normal_unit: str
     metrics: File
@@ -48,6 +49,7 @@ def request(runs: Sequence[Source | Sequence[Source]], options: Options) -> Requ
             "rank": _choices(options.get("ranks")),
         },
         pairs=list(options.get("pairs", {}).items()),
+        by=options.get("by", "kernel"),
         blocks=list(chain.from_iterable(_choices(options.get("blocks")))),
         corrections=options.get("specs", {}),
         workers=Workers(jobs=options.get("jobs", 1), scheduler=options.get("scheduler")),

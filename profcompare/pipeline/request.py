@@ -38,6 +38,7 @@ class Request:
     kernels: Choices = ()
     ids: Mapping[str, Choices] = field(default_factory=dict)  # by dispatch, gpu and rank
     pairs: Sequence[str | tuple[str, str]] = ()
+    by: str = "kernel"
     blocks: Sequence[str] = ()
     corrections: hardware.Corrections = field(default_factory=dict)
     channels: bool = False  # read the L2's single channels, even if no block asks for them

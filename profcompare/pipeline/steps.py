@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from profcompare.diff.compare import compare
+from profcompare.diff.question import Question
 from profcompare.diff.results import Comparison
 from profcompare.gate.check import check
 from profcompare.gate.outcome import Outcome
@@ -20,6 +21,7 @@ from profcompare.model.timeline import of_ranks
 from profcompare.pipeline.inputs import Input
 from profcompare.pipeline.ranks import as_one_run
 from profcompare.pipeline.request import Choices, Request
+from profcompare.pipeline.selections import narrowed
 from profcompare.pipeline.tasks import Selected, selected_run
 from profcompare.summary.summarize import summarize
 from profcompare.summary.summary import Summary
@@ -59,14 +61,25 @@ def summaries(request: Request) -> list[Summary]:
     return merged
 
 
-def comparison(request: Request) -> Comparison:
+def comparison(request: Request, ignored: Sequence[str] = ()) -> Comparison:
+    """`ignored` are the patterns of a policy."""
+    request, notes = narrowed(request)
     kernels = _kernels_of_sides(request)
     sides: dict[str, list[Summary]] = {}
     for one, summary in zip(request.inputs, summaries(request), strict=True):
         sides.setdefault(one.label, []).append(summary)
-    share_dispatch_ids = len(request.ids.get("dispatch", ())) == 1
-    notes = _numbering_notes(sides) if share_dispatch_ids else []
-    return compare(sides, request.catalogue, kernels, request.pairs, request.blocks, notes)
+    if len(request.ids.get("dispatch", ())) == 1:
+        notes += _numbering_notes(sides)
+    question = Question(
+        catalogue=request.catalogue,
+        kernels=kernels,
+        pairs=request.pairs,
+        ignored=ignored,
+        by=request.by,
+        blocks=request.blocks,
+        notes=notes,
+    )
+    return compare(sides, question)
 
 
 def gate(request: Request, source: Path | Mapping[str, Any] | None) -> Outcome:
@@ -78,7 +91,7 @@ def gate(request: Request, source: Path | Mapping[str, Any] | None) -> Outcome:
         )
     if any(selection.is_of_channels(rule.metric) for rule in policy.rules):
         request = replace(request, channels=True)
-    return check(comparison(request), policy)
+    return check(comparison(request, policy.ignore), policy)
 
 
 def _kernels_of_sides(request: Request) -> Choices:

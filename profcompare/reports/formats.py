@@ -40,12 +40,12 @@ def of_comparison(comparison: Comparison, form: str, style: Style) -> Iterator[s
 
 
 def of_outcome(outcome: Outcome, form: str, style: Style) -> Iterator[str]:
-    from profcompare.reports.views import gate_report
+    from profcompare.reports.views import gate_report, junit
 
     if form == "json":
         return gate_report.as_json(outcome)
     if form == "junit":
-        return gate_report.as_junit(outcome)
+        return junit.as_junit(outcome)
     if form == "csv":
         return of_comparison(outcome.comparison, form, style)
     if form == "html":

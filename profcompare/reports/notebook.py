@@ -4,9 +4,9 @@ from typing import Any
 
 import pandas as pd
 
-from profcompare.diff.match import pairing
+from profcompare.diff.match import choice
 from profcompare.diff.results import Comparison
-from profcompare.gate.check import Outcome
+from profcompare.gate.outcome import Outcome
 from profcompare.reports.views import records
 from profcompare.support.errors import UsageError
 
@@ -58,11 +58,11 @@ def figures(comparison: Comparison, kernel: str | int) -> dict[str, Any]:
 def _row_of(comparison: Comparison, kernel: str | int) -> int:
     if isinstance(kernel, int):
         listed = [comparison.name(row) for row in range(comparison.size)]
-        kernel = pairing.by_index(str(kernel), listed, "the comparison")
+        kernel = choice.by_index(str(kernel), listed, "the comparison")
     rows = set()
     for side in comparison.sides:
         names = side.run.names[:-1]  # the last row is the total
-        for name in pairing.matching(kernel, [name for name in names if name]):
+        for name in choice.matching(kernel, [name for name in names if name]):
             rows.add(names.index(name))
     if len(rows) != 1:
         raise UsageError(f"'{kernel}' matches {len(rows)} kernels, not one")

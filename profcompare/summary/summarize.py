@@ -5,11 +5,11 @@ import pandas as pd
 
 from profcompare.model.counters import CYCLE_COUNTERS
 from profcompare.model.note import Note
-from profcompare.model.run import LAUNCH_FACTS, Array, Run, combination_codes, first_rows
-from profcompare.summary.summary import GROUP_KEYS, Summary
+from profcompare.model.run import LAUNCH_FACTS, Array, Run, combination_codes
+from profcompare.summary import launch_times
+from profcompare.summary.launch_times import LEVELS, Grouped
+from profcompare.summary.summary import GROUP_KEYS, QUANTILES, Summary
 from profcompare.support.text import listing, plural
-
-_FEW_CALLS = 10
 
 
 def summarize(run: Run) -> Summary:
@@ -18,43 +18,40 @@ def summarize(run: Run) -> Summary:
     table = run.dispatches
     keys = [table.kernel.cat.codes.to_numpy(), *(table[key].to_numpy() for key in GROUP_KEYS[1:])]
     group = combination_codes(*keys)
-    firsts, calls = first_rows(group), np.bincount(group)
+    launches = Grouped(group, size=group.max() + 1)
     columns = numeric_columns(run)
-    sums, counts = np.empty((2, len(columns), len(calls)))
-    for at, values in enumerate(columns.values()):
-        sums[at], counts[at] = _totals(values, group, calls)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        means = pd.DataFrame((sums / counts).T, columns=list(columns))
-        timed = list(columns).index("duration")
-        total = sums[timed] * (calls / counts[timed])
-    groups = {key: table[key].iloc[firsts].to_numpy() for key in GROUP_KEYS}
-    groups |= {"calls": calls.astype(float), "total": total}
-    groups |= _quantiles(columns["duration"], group, calls, counts[timed].astype(int))
-    witnesses = [name for name in CYCLE_COUNTERS if name in columns]
-    steady = {
-        name: _steady(columns[name], group, firsts, calls) for name in ("duration", *witnesses)
-    }
+    means, gap_notes = _means(launches, columns, list(run.counters))
+
+    groups = pd.DataFrame({key: table[key].iloc[launches.firsts].to_numpy() for key in GROUP_KEYS})
+    groups["calls"] = launches.calls.astype(float)
+    groups["total"] = _total_times(groups, *launches.totals(columns["duration"]))
+    means["duration"] = means.duration.fillna(groups.total / groups.calls)
+    percentiles = launches.percentiles(columns["duration"], [*QUANTILES.values(), *LEVELS])
+    for name in QUANTILES:
+        groups[name] = percentiles.pop(0)
+
+    timers = [name for name in ("duration", *CYCLE_COUNTERS) if name in columns]
     return Summary(
-        run.source,
-        run.producer,
-        run.system,
-        pd.DataFrame(groups),
-        means,
-        pd.DataFrame(steady),
-        pd.DataFrame(
+        source=run.source,
+        producer=run.producer,
+        system=run.system,
+        groups=groups,
+        means=means,
+        steady=pd.DataFrame({name: launches.steady_mean(columns[name]) for name in timers}),
+        launch_times=launch_times.describe(
+            launches, columns["duration"], table.dispatch.to_numpy(), percentiles
+        ),
+        launches=pd.DataFrame(
             {"dispatch": table.dispatch, "group": group, "duration": table.duration}, copy=False
         ),
-        notes=run.notes + _gap_notes(list(run.counters), counts[timed + 1 :], calls),
+        notes=run.notes + gap_notes,
         units=run.units,
         rounding=run.rounding,
+        resolution=run.resolution,
+        timer=run.timer,
         first_dispatch=table.dispatch.min(),
         span=_span(table.start),
     )
-
-
-def _span(starts: pd.Series) -> tuple[float, float]:
-    known = starts.dropna()
-    return (float(known.min()), float(known.max())) if len(known) else (np.nan, np.nan)
 
 
 def numeric_columns(run: Run) -> dict[str, Array]:
@@ -62,43 +59,30 @@ def numeric_columns(run: Run) -> dict[str, Array]:
     return columns | {name: values.to_numpy() for name, values in run.counters.items()}
 
 
-def _totals(values: Array, group: Array, calls: Array) -> tuple[Array, Array]:
-    sums = np.bincount(group, values, len(calls))
-    if not np.isnan(sums).any():
-        return sums, calls
-    known = ~np.isnan(values)
-    group, values = group[known], values[known]
-    return np.bincount(group, values, len(calls)), np.bincount(group, None, len(calls))
+def _means(
+    launches: Grouped, columns: dict[str, Array], counters: list[str]
+) -> tuple[pd.DataFrame, tuple[Note, ...]]:
+    means, seen = np.empty((len(columns), launches.size)), {}
+    for at, (name, values) in enumerate(columns.items()):
+        sums, counts = launches.totals(values)
+        means[at], seen[name] = sums / np.where(counts > 0, counts, np.nan), counts.sum()
+        if name in LAUNCH_FACTS:  # a mean of two sizes would be one that no launch had
+            means[at] = launches.maximum(values)
+    empty = sorted(name for name in counters if not seen[name])
+    patchy = sorted(name for name in counters if 0 < seen[name] < len(launches.group))
+    return pd.DataFrame(means.T, columns=list(columns)), _gap_notes(empty, patchy)
 
 
-def _quantiles(values: Array, group: Array, calls: Array, known: Array) -> dict[str, Array]:
-    order = np.argsort(values)  # NaN goes last, and stays last in its group
-    small = group.astype(np.min_scalar_type(len(calls)))  # which numpy sorts much faster
-    ordered = values[order[np.argsort(small[order], kind="stable")]]
-    starts, quantiles = np.cumsum(calls) - calls, {}
-    for name, share in {"min": 0, "q1": 0.25, "median": 0.5, "q3": 0.75, "max": 1}.items():
-        position = share * np.maximum(known - 1, 0)
-        below, above = (ordered[starts + x(position).astype(int)] for x in (np.floor, np.ceil))
-        quantiles[name] = below + (above - below) * (position % 1)
-    return quantiles
-
-
-def _steady(values: Array, group: Array, firsts: Array, calls: Array) -> Array:
-    """The mean without the first launch. Among few, any one outlier would decide as much."""
-    sums, counts = _totals(values, group, calls)
-    slowest = np.full(len(calls), np.nan)
-    few = (counts < _FEW_CALLS)[group]
-    np.fmax.at(slowest, group[few], values[few])
-    left_out = np.where(counts < _FEW_CALLS, slowest, values[firsts])
+def _total_times(groups: pd.DataFrame, sums: Array, timed: Array) -> Array:
+    """A launch whose time was lost counts at the mean of its group, or else of its kernel."""
+    kernel = pd.factorize(groups.kernel)[0]
+    calls = groups.calls.to_numpy()
     with np.errstate(invalid="ignore", divide="ignore"):
-        trimmed = (sums - left_out) / (counts - 1)
-        return np.where((counts > 1) & ~np.isnan(left_out), trimmed, sums / counts)
+        of_kernel = (np.bincount(kernel, sums) / np.bincount(kernel, timed))[kernel]
+        return np.where(timed > 0, sums * (calls / timed), of_kernel * calls)
 
 
-def _gap_notes(names: list[str], counts: Array, calls: Array) -> tuple[Note, ...]:
-    seen = dict(zip(names, counts.sum(axis=1), strict=True))
-    empty = sorted(name for name in names if not seen[name])
-    patchy = sorted(name for name in names if 0 < seen[name] < calls.sum())
+def _gap_notes(empty: list[str], patchy: list[str]) -> tuple[Note, ...]:
     notes = []
     if empty:
         notes.append(Note(f"No dispatch has a value for {listing(empty)}; what needs it is n/a."))
@@ -112,16 +96,25 @@ def _gap_notes(names: list[str], counts: Array, calls: Array) -> tuple[Note, ...
     return tuple(notes)
 
 
+def _span(starts: pd.Series) -> tuple[float, float]:
+    known = starts.dropna()
+    return (float(known.min()), float(known.max())) if len(known) else (np.nan, np.nan)
+
+
 def _from_statistics(run: Run, statistics: pd.DataFrame) -> Summary:
-    groups = statistics.assign(grid=np.nan, workgroup=np.nan, gpu=np.nan, q1=np.nan, q3=np.nan)
+    unknown = dict.fromkeys(("grid", "workgroup", "gpu", "q1", "q3", "p95"), np.nan)
     duration = statistics.total / statistics.calls
+    times = launch_times.of_statistics(statistics)
     return Summary(
-        run.source,
-        run.producer,
-        run.system,
-        groups,
-        pd.DataFrame({**dict.fromkeys(LAUNCH_FACTS, np.nan), "duration": duration}),
-        pd.DataFrame({"duration": duration}),
-        pd.DataFrame({"dispatch": [], "group": np.empty(0, dtype=int), "duration": []}),
+        source=run.source,
+        producer=run.producer,
+        system=run.system,
+        groups=statistics.assign(**unknown),
+        means=pd.DataFrame({**dict.fromkeys(LAUNCH_FACTS, np.nan), "duration": duration}),
+        steady=pd.DataFrame({"duration": times.ordinary.fillna(duration)}),
+        launch_times=times,
+        launches=pd.DataFrame({"dispatch": [], "group": np.empty(0, dtype=int), "duration": []}),
         notes=run.notes,
+        resolution=run.resolution,
+        timer=run.timer,
     )

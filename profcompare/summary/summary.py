@@ -10,33 +10,41 @@ import pandas as pd
 from profcompare.model import counters
 from profcompare.model.kernel_names import ALL
 from profcompare.model.note import Note
-from profcompare.model.run import Array
+from profcompare.model.run import Array, Timer
 from profcompare.model.system import System
 
 GROUP_KEYS = ("kernel", "grid", "workgroup", "gpu", "rank")
-TIMING = ("total", "min", "q1", "median", "q3", "max")
+QUANTILES = {"min": 0, "q1": 25, "median": 50, "q3": 75, "p95": 95, "max": 100}
+TIMING = ("total", *QUANTILES)
+SAMPLE = 32  # launches of a group that a snapshot keeps
+_TABLES = ("groups", "means", "steady", "launch_times", "low", "high")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Summary:
-    """A row per group of like launches in `groups`, `means`, `steady`, `low` and `high`."""
+    """Each table but `launches` has a row per group of like launches."""
 
     source: str
     producer: str
     system: System
     groups: pd.DataFrame  # GROUP_KEYS, calls and TIMING
-    means: pd.DataFrame  # of launch facts, duration and counters, where a dispatch has them
-    steady: pd.DataFrame  # the same for duration and cycle counters, without the warm-up launch
+    means: pd.DataFrame  # launch facts, and means of the duration and the counters
+    steady: pd.DataFrame  # means of the duration and the cycle counters, with outliers capped
+    launch_times: pd.DataFrame  # see that module
     launches: pd.DataFrame  # dispatch, group and duration in launch order; a sample in a snapshot
-    medians: dict[str, float] = field(default_factory=dict)  # of what `launches` only samples
     low: pd.DataFrame = field(default_factory=pd.DataFrame)  # of metrics, if an output shows them
     high: pd.DataFrame = field(default_factory=pd.DataFrame)
     notes: tuple[Note, ...] = ()
     units: dict[str, str] = field(default_factory=dict)
     rounding: float = 0.0
+    resolution: dict[str, float] = field(default_factory=dict)
+    timer: Timer = Timer.TRACE
     first_dispatch: float = np.nan  # the id that the run counts from
     span: tuple[float, float] = (np.nan, np.nan)  # first and last start
     is_snapshot: bool = False
+    # What a snapshot states of each kernel, since its sample of launches cannot tell.
+    stated_quantiles: dict[str, dict[str, float]] = field(default_factory=dict)
+    stated_predecessors: dict[str, str] = field(default_factory=dict)
 
     @cached_property
     def ranking(self) -> list[str]:
@@ -49,91 +57,131 @@ class Summary:
         return sorted(int(rank) for rank in self.groups["rank"].dropna().unique())
 
     @cached_property
-    def later_means(self) -> Array:
-        """Each group's mean duration after its first launch, if it has several."""
-        first = self.launches.drop_duplicates("group").set_index("group").duration
-        groups = self.groups
-        later = (groups.total - first.reindex(groups.index)) / (groups.calls - 1)
-        return later.where(groups.calls > 1).fillna(self.steady.duration).to_numpy()
+    def repeat(self) -> Array:
+        """For each group, which run of its side it is from."""
+        if "repeat" not in self.groups:
+            return np.zeros(len(self.groups), dtype=int)
+        return self.groups["repeat"].to_numpy(dtype=int)
+
+    @property
+    def repeats(self) -> int:
+        return int(self.repeat.max(initial=0)) + 1
 
     @property
     def counter_names(self) -> list[str]:
         return list(self.means.columns[self.means.columns.get_loc("duration") + 1 :])
 
+    @cached_property
+    def _sampled(self) -> Array:
+        """The groups of which `launches` lacks some."""
+        held = np.bincount(self.launches.group, minlength=len(self.groups))
+        return held < self.groups.calls.to_numpy()
+
+    @cached_property
+    def predecessors(self) -> dict[str, str]:
+        """For each kernel, the other kernel that most often runs just before it on its GPU."""
+        if self._sampled.any():
+            return self.stated_predecessors
+        kernel, names = pd.factorize(self.groups.kernel, sort=True)
+        gpu = self.groups.groupby([self.repeat, "rank", "gpu"], dropna=False).ngroup().to_numpy()
+        group = self.launches.group.to_numpy()
+        group = group[np.argsort(gpu[group], kind="stable")]
+        earlier, later = group[:-1], group[1:]
+        follows = (gpu[earlier] == gpu[later]) & (kernel[earlier] != kernel[later])
+        steps = kernel[later[follows]] * len(names) + kernel[earlier[follows]]
+        steps, counts = np.unique(steps, return_counts=True)
+        commonest_last = steps[np.argsort(counts, kind="stable")].tolist()
+        return {names[step // len(names)]: names[step % len(names)] for step in commonest_last}
+
+    def evenly_spaced(self, groups: Array) -> Array:
+        """SAMPLE durations of each of these groups in launch order; NaN if they are not known."""
+        group = self.launches.group.to_numpy()
+        held = np.bincount(group, minlength=len(self.groups))
+        order = np.argsort(group.astype(np.min_scalar_type(len(held))), kind="stable")
+        durations = np.append(self.launches.duration.to_numpy()[order], np.nan)
+        steps = np.linspace(0, held[groups] - 1, SAMPLE, axis=1).astype(int)
+        rows = (np.cumsum(held) - held)[groups, None] + steps
+        is_known = held[groups] >= np.minimum(self.groups.calls.to_numpy()[groups], SAMPLE)
+        return durations[np.where(is_known[:, None], rows, -1)]
+
+    def kernel_quantiles(self, quantile: str) -> dict[str, float]:
+        """Exact, or NaN: that of a kernel cannot be put together from those of its groups."""
+        share = QUANTILES[quantile] / 100
+        kernel, names = pd.factorize(self.groups.kernel)
+        alone = np.bincount(kernel)[kernel] == 1
+        found = dict(zip(names[kernel[alone]], self.groups[quantile][alone], strict=True))
+        pooled = self.launches[~alone[self.launches.group]]
+        unknown = set(kernel[self._sampled])
+        for code, value in pooled.duration.groupby(kernel[pooled.group]).quantile(share).items():
+            found[names[code]] = np.nan if code in unknown else value
+        timed = self.launches.duration.dropna().to_numpy()
+        found[ALL] = np.quantile(timed, share) if len(timed) and not unknown else np.nan
+        found |= self.stated_quantiles.get(quantile, {})
+        return found | {ALL: found.get(names[0], np.nan)} if len(names) == 1 else found
+
+    def with_columns(self, **columns: object) -> "Summary":
+        """With these columns of `groups` added or replaced."""
+        return replace(self, groups=self.groups.assign(**columns))
+
     def keep(self, rows: Array) -> "Summary":
         """Only the groups for which `rows` is true."""
         if rows.all():
             return self
-
-        def kept(table: pd.DataFrame) -> pd.DataFrame:
-            return table[rows].reset_index(drop=True) if len(table) else table
-
+        tables = {name: getattr(self, name) for name in _TABLES}
+        kept = {name: x[rows].reset_index(drop=True) for name, x in tables.items() if len(x)}
         launches = self.launches[rows[self.launches.group]]
         whole = set(self.groups.kernel) - set(self.groups.kernel[~rows])
+        quantiles = {}
+        for quantile, stated in self.stated_quantiles.items():
+            quantiles[quantile] = {name: value for name, value in stated.items() if name in whole}
         return replace(
             self,
-            groups=kept(self.groups),
-            means=kept(self.means),
-            steady=kept(self.steady),
-            low=kept(self.low),
-            high=kept(self.high),
+            **kept,
             launches=launches.assign(group=(np.cumsum(rows) - 1)[launches.group]),
-            medians={name: x for name, x in self.medians.items() if name in whole},
+            stated_quantiles=quantiles,
         )
-
-    @cached_property
-    def kernel_medians(self) -> dict[str, float]:
-        """Exact, or NaN. The median of a kernel cannot be put together from those of its groups."""
-        codes, names = pd.factorize(self.groups.kernel)
-        sampled = np.bincount(self.launches.group, minlength=len(codes)) < self.groups.calls
-        alone = np.bincount(codes)[codes] == 1
-        medians = dict(zip(names[codes[alone]], self.groups["median"][alone], strict=True))
-        mixed = self.launches[~alone[self.launches.group]]
-        unknown = set(codes[sampled])
-        for code, median in mixed.duration.groupby(codes[mixed.group]).median().items():
-            medians[names[code]] = np.nan if code in unknown else median
-        known = self.launches.duration.dropna().to_numpy()
-        medians[ALL] = np.median(known) if len(known) and not unknown else np.nan
-        medians |= self.medians
-        return medians | {ALL: medians.get(names[0], np.nan)} if len(names) == 1 else medians
 
 
 def merge(parts: Sequence[Summary]) -> Summary:
     """The groups of all parts, side by side."""
     if len(parts) == 1:
         return parts[0]
-    spelled: dict[str, str] = {}
-
-    def stacked(name: str) -> pd.DataFrame:
-        tables = [getattr(part, name) for part in parts]
-        if name == "means":
-            tables = [
-                table.set_axis([spelled.setdefault(counters.identity(c), c) for c in table], axis=1)
-                for table in tables
-            ]
-        if not all(map(len, tables)):
-            return pd.DataFrame()
-        # One block per table, since pandas joins many blocks one by one.
-        tables = [
-            t if name == "groups" else pd.DataFrame(t.to_numpy(), columns=t.columns) for t in tables
-        ]
-        return pd.concat(tables, ignore_index=True)
-
-    starts = np.cumsum([0, *(len(part.groups) for part in parts)])
-    launches = [
-        p.launches.assign(group=p.launches.group + n) for p, n in zip(parts, starts, strict=False)
-    ]
+    launches, groups_before = [], 0
+    units: dict[str, str] = {}
+    for part in parts:
+        launches.append(part.launches.assign(group=part.launches.group + groups_before))
+        groups_before += len(part.groups)
+        units |= part.units
     return replace(
         parts[0],
-        groups=stacked("groups"),
-        means=stacked("means"),
-        steady=stacked("steady"),
-        low=stacked("low"),
-        high=stacked("high"),
+        groups=pd.concat([part.groups for part in parts], ignore_index=True),
+        means=_stacked(_spelled_alike([part.means for part in parts])),
+        steady=_stacked([part.steady for part in parts]),
+        launch_times=_stacked([part.launch_times for part in parts]),
+        low=_stacked([part.low for part in parts]),
+        high=_stacked([part.high for part in parts]),
         launches=pd.concat(launches, ignore_index=True),
-        medians={},
+        stated_quantiles={},
         system=replace(parts[0].system, synthetic=any(part.system.synthetic for part in parts)),
         notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
-        units={name: unit for part in parts for name, unit in part.units.items()},
+        units=units,
         rounding=max(part.rounding for part in parts),
     )
+
+
+def _spelled_alike(tables: list[pd.DataFrame]) -> list[pd.DataFrame]:
+    """Each counter under the name by which the first table that has it calls it."""
+    spelled: dict[str, str] = {}
+    renamed = []
+    for table in tables:
+        names = [spelled.setdefault(counters.identity(name), name) for name in table]
+        renamed.append(table.set_axis(names, axis=1))
+    return renamed
+
+
+def _stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    if not all(map(len, tables)):
+        return pd.DataFrame()
+    # One block per table, since pandas joins many blocks one by one.
+    blocks = [pd.DataFrame(table.to_numpy(), columns=table.columns) for table in tables]
+    return pd.concat(blocks, ignore_index=True)

@@ -17,7 +17,14 @@ from profcompare.support.config import shipped
 
 BOUND_PERCENT = 60  # below this share of every peak, a kernel is waiting rather than working
 _MOST_CAUSES, _MOST_EVIDENCE = 3, 6
-_FOLLOW_TIME = ("duration", "total_duration", "median_duration", "calls", "GRBM_COUNT")
+_FOLLOW_TIME = (
+    "duration",
+    "total_duration",
+    "median_duration",
+    "p95_duration",
+    "calls",
+    "GRBM_COUNT",
+)
 
 
 def bounds(run: Values, column: dict[str, int]) -> list[str]:

@@ -1,6 +1,11 @@
 """What goes into a verdict on time."""
 
+import math
 from dataclasses import dataclass
+
+from profcompare.diff.thresholds import Floor
+
+NO_NOISE = Floor(share=0, nanoseconds=0)
 
 
 @dataclass(frozen=True)
@@ -17,10 +22,10 @@ class Cycles:
 class Launches:
     """How the single launches are distributed."""
 
-    calls: float  # in one run of the side that has fewer
-    quartiles_apart: bool  # in the direction of the change
-    median_share: float  # how far the median moved
-    later_means: tuple[float, float]  # without only the first launch
+    count: float  # of like launches, in one run of the side that has fewer
+    shift: float  # the share by which clearly more launches lie on the side of the change
+    error: float  # of the change, by how the faster side's launches vary; NaN if not known
+    rise_with_spikes: float  # ns, with only the first launch capped
 
 
 @dataclass(frozen=True)
@@ -33,16 +38,29 @@ class Repeats:
 
 
 @dataclass(frozen=True)
+class Setting:
+    """What holds for the two runs as wholes."""
+
+    run_time: float  # the baseline's
+    same_gpu: bool = True
+    same_timer: bool = True
+    noise_if_slower: Floor = NO_NOISE  # how far unchanged kernels moved
+    noise_if_faster: Floor = NO_NOISE
+
+
+@dataclass(frozen=True)
 class TimeChange:
-    """The cost of a call in both runs, like for like and without warm-up, with its evidence."""
+    """The steady cost of a call in both runs, like for like, with the evidence on it."""
 
     before: float
     after: float
-    launches: Launches
+    calls: float  # in one run of the side that has fewer
+    launches: Launches | None
     cycles: Cycles | None
     repeats: Repeats
     new_shape: bool
-    same_gpu: bool
+    new_code: bool  # its instruction counts or launch facts changed
+    setting: Setting
 
     @property
     def rise(self) -> float:
@@ -57,5 +75,17 @@ class TimeChange:
         return min(self.before, self.after)
 
     @property
+    def share(self) -> float:
+        """Of the shorter time, which a coarse timer can give as 0."""
+        return self.size / self.shorter if self.shorter else math.inf
+
+    @property
     def direction(self) -> int:
         return 1 if self.rise > 0 else -1
+
+    @property
+    def share_of_run(self) -> float:
+        return self.size * self.calls / self.setting.run_time
+
+    def reaches(self, floor: Floor) -> bool:
+        return floor.is_reached(self.size, self.shorter)

@@ -1,29 +1,19 @@
-"""Is a change in time real? A function for each step of docs/method.md."""
+"""Is a change in the cost of a call real? A function for each step of docs/method.md."""
 
 import math
 
 from profcompare.diff import thresholds as limits
+from profcompare.diff.judge import reasons
 from profcompare.diff.judge.change import TimeChange
 from profcompare.diff.results import BETTER, MISSING, NOISE, SAME, UNSURE, WORSE, Judgement
-
-_REPEAT = "To settle it, repeat each side three times (-p base=a1 -p base=a2 ...)."
-_LEVEL_CYCLES = (
-    "Time changed but the cycle counters do not confirm it, which points at clocks or a noisy "
-    f"neighbour. {_REPEAT}"
-)
-_FEW_CALLS = f"With no comparable cycle counters, fewer than ten calls cannot tell. {_REPEAT}"
-_NO_SPREAD = f"With no cycle counters, the calls' times vary too much or are not known. {_REPEAT}"
-_TOO_SMALL = f"The change is consistent, but too small for one run a side to tell. {_REPEAT}"
-_SPIKES = f"A few slow launches other than the first move the mean. {_REPEAT}"
-_RUNS_VARY = "The repeats of a side differ as much as the sides do. Add repeats, or fix the clocks."
 
 
 def judge(change: TimeChange) -> Judgement:
     """The strongest evidence that the runs offer decides."""
-    reason = ""
+    basis = reason = ""
     if math.isnan(change.rise):
         verdict = MISSING
-    elif by_repeats(change) or by_cycles(change) or by_launches(change):
+    elif basis := what_confirms(change):
         verdict = WORSE if change.rise > 0 else BETTER
     elif reason := why_unsure(change):
         verdict = UNSURE
@@ -33,57 +23,121 @@ def judge(change: TimeChange) -> Judgement:
         verdict=verdict,
         before=change.before,
         after=change.after,
+        basis=basis,
         reason=reason,
         interval=change.repeats.interval,
         percent_by_cycles=change.cycles.percent if change.cycles else math.nan,
     )
 
 
+def what_confirms(change: TimeChange) -> str:
+    if change.size < limits.BY_REPEATS.share * change.shorter or not change.setting.same_timer:
+        return ""
+    if by_repeats(change):
+        return "repeats"
+    if what_speaks_against(change):
+        return ""
+    for basis, test in (("cycles", by_cycles), ("launches", by_launches), ("size", by_size)):
+        if test(change):
+            return basis
+    return ""
+
+
+def what_speaks_against(change: TimeChange) -> str:
+    """A reason to doubt the change, whatever else shows it."""
+    if not change.setting.same_timer:
+        return reasons.OTHER_TIMER
+    if change.repeats.overlap and not (change.cycles and change.cycles.repeats_apart):
+        return reasons.RUNS_VARY
+    if _has_comparable_cycles(change) and not _cycles_agree(change):
+        return reasons.LEVEL_CYCLES
+    if _is_within_measured_noise(change):
+        return reasons.NOISY_RUNS
+    return ""
+
+
 def by_repeats(change: TimeChange) -> bool:
-    if not change.repeats.significant:
+    """The run is the replicate."""
+    if not (change.repeats.significant and _reaches(change, limits.BY_REPEATS)):
         return False
-    if not limits.BY_REPEATS.is_reached(change.size, change.shorter):
-        return False
-    return _lacks_cycles(change) or _cycles_agree(change)
+    return not _has_comparable_cycles(change) or _cycles_agree(change)
 
 
 def by_cycles(change: TimeChange) -> bool:
+    """A second measurement shows it too."""
     return (
-        limits.BY_CYCLES.is_reached(change.size, change.shorter)
+        _reaches(change, limits.BY_CYCLES)
         and _cycles_agree(change)
         and _shown_by_cycles(change) >= limits.BY_CYCLES.share * change.shorter
-        and _sides_lie_apart(change)
+        and not _is_brief(change)
     )
 
 
 def by_launches(change: TimeChange) -> bool:
-    return (
-        _lacks_cycles(change)
-        and limits.BY_LAUNCHES.is_reached(change.size, change.shorter)
-        and change.launches.calls >= limits.ENOUGH_CALLS
-        and change.launches.quartiles_apart
-        and _sides_lie_apart(change)
+    """It is steady over many launches."""
+    if not change.launches or change.launches.count < limits.ENOUGH_CALLS:
+        return False
+    needed = min(change.share / 2, limits.BY_LAUNCHES.share)
+    return _reaches(change, limits.BY_LAUNCHES) and change.launches.shift >= needed
+
+
+def by_size(change: TimeChange) -> bool:
+    """It is far beyond what so many launches vary by."""
+    if not change.launches:
+        return False
+    count, error = change.launches.count, change.launches.error
+    if math.isnan(error):  # a summary, whose mean could hide anything
+        count, error = 1, 0
+    matters = (
+        change.size >= limits.BY_SIZE.nanoseconds or change.share_of_run >= limits.MATERIAL_BY_SIZE
     )
+    return (
+        matters
+        and change.size > far_beyond_noise(count) * change.shorter
+        and change.size * change.calls >= limits.LARGE.nanoseconds
+        and change.size >= limits.STANDARD_ERRORS * error
+    )
+
+
+def far_beyond_noise(launches: float) -> float:
+    """As a share: one launch must double, and many must change by a quarter."""
+    return max(1 / math.sqrt(max(launches, 1)), limits.BY_SIZE.share)
 
 
 def why_unsure(change: TimeChange) -> str:
     """Nothing if the unconfirmed change is only noise."""
-    notable = limits.NOTABLE.is_reached(change.size, change.shorter)
-    if not ((notable and not _only_outliers(change)) or _is_consistent(change)):
-        earlier, later = change.launches.later_means
-        spikes = limits.LARGE.is_reached(abs(later - earlier), min(earlier, later))
-        return _SPIKES if spikes else ""
-    if change.repeats.overlap:
-        return _RUNS_VARY
-    if not notable:
-        return _TOO_SMALL
-    if not _lacks_cycles(change):
-        return _LEVEL_CYCLES
-    return _FEW_CALLS if change.launches.calls < limits.ENOUGH_CALLS else _NO_SPREAD
+    if _reaches(change, limits.NOTABLE):
+        few_calls = change.calls < limits.ENOUGH_CALLS
+        if doubt := what_speaks_against(change):
+            return doubt
+        if _is_brief(change):
+            return reasons.BRIEF
+        if _has_comparable_cycles(change):
+            return reasons.LEVEL_CYCLES
+        return reasons.FEW_CALLS if few_calls else reasons.CALLS_VARY
+    if _is_consistent_but_small(change):
+        return reasons.TOO_SMALL
+    return reasons.SPIKE if _has_a_spike_among_few(change) else ""
 
 
-def _lacks_cycles(change: TimeChange) -> bool:
-    return change.cycles is None or not change.same_gpu
+def _reaches(change: TimeChange, floor: limits.Floor) -> bool:
+    """Many calls can show a change that is too few nanoseconds for one to show."""
+    nanoseconds = floor.nanoseconds
+    if change.calls >= limits.ENOUGH_CALLS:
+        is_material = change.share_of_run >= limits.MATERIAL
+        least = limits.SHORTEST_MATERIAL_NS if is_material else limits.SHORTEST_NS
+        scaled = nanoseconds * math.sqrt(limits.ENOUGH_CALLS / change.calls)
+        nanoseconds = min(nanoseconds, max(scaled, least))
+    return change.size >= max(nanoseconds, floor.share * change.shorter)
+
+
+def _is_brief(change: TimeChange) -> bool:
+    """A launch or two of a few microseconds prove nothing, unless the code is seen to differ."""
+    return not change.new_code and max(change.shorter, change.size) * change.calls < limits.BRIEF_NS
+
+
+def _has_comparable_cycles(change: TimeChange) -> bool:
+    return change.cycles is not None and change.setting.same_gpu
 
 
 def _shown_by_cycles(change: TimeChange) -> float:
@@ -91,38 +145,38 @@ def _shown_by_cycles(change: TimeChange) -> float:
     if change.cycles is None:
         return math.nan
     # Cycles that count only busy units follow the shape of the work as well as its duration.
-    elapsed_alone = change.new_shape or limits.LARGE.is_reached(change.size, change.shorter)
+    elapsed_alone = change.new_shape or change.reaches(limits.LARGE)
+    by_all = min(change.direction * rise for rise in change.cycles.rises)
     if elapsed_alone and not math.isnan(change.cycles.elapsed_rise):
-        return change.direction * change.cycles.elapsed_rise
-    return min(change.direction * rise for rise in change.cycles.rises)
+        return max(by_all, change.direction * change.cycles.elapsed_rise)
+    return by_all
 
 
 def _cycles_agree(change: TimeChange) -> bool:
-    return _shown_by_cycles(change) >= limits.CYCLES_MUST_SHOW * change.size
-
-
-def _sides_lie_apart(change: TimeChange) -> bool:
-    return not change.repeats.overlap or bool(change.cycles and change.cycles.repeats_apart)
-
-
-def _only_outliers(change: TimeChange) -> bool:
-    """Many calls whose middle has not moved: a few of them moved the mean."""
-    launches, level = change.launches, limits.NOTABLE.share
-    if _lacks_cycles(change) and not launches.quartiles_apart:
-        level *= 2
-    return launches.calls >= limits.ENOUGH_CALLS and launches.median_share < level
-
-
-def _is_consistent(change: TimeChange) -> bool:
-    """Too small to confirm, but many calls show it."""
-    if change.launches.calls < limits.ENOUGH_CALLS or not change.launches.quartiles_apart:
+    if change.cycles is None:
         return False
-    if not (_lacks_cycles(change) or _cycles_agree(change)):
+    by_all = min(change.direction * rise for rise in change.cycles.rises)
+    suffices = by_all >= max(limits.CYCLES_SUFFICE * change.shorter, limits.BRIEF_NS)
+    return suffices or _shown_by_cycles(change) >= limits.CYCLES_MUST_SHOW * change.size
+
+
+def _is_within_measured_noise(change: TimeChange) -> bool:
+    setting = change.setting
+    noise = setting.noise_if_slower if change.rise > 0 else setting.noise_if_faster
+    is_within = change.size < noise.nanoseconds and change.size < noise.share * change.shorter
+    return is_within and not change.new_code
+
+
+def _is_consistent_but_small(change: TimeChange) -> bool:
+    if not change.launches or change.launches.count < limits.ENOUGH_CALLS:
         return False
-    if change.size >= limits.NOTABLE.nanoseconds:
-        share = limits.BY_REPEATS.share
-    elif _lacks_cycles(change):
-        share = limits.CONSISTENT_WITHOUT_CYCLES
-    else:
-        share = limits.CONSISTENT_WITH_CYCLES
-    return change.size >= share * change.shorter
+    floor = limits.Floor(share=limits.BY_REPEATS.share, nanoseconds=limits.NOTABLE.nanoseconds)
+    is_steady = change.launches.shift >= change.share / 2
+    return is_steady and change.reaches(floor) and not what_speaks_against(change)
+
+
+def _has_a_spike_among_few(change: TimeChange) -> bool:
+    """Among so few launches, one slow one cannot be called wild."""
+    if not change.launches or change.calls >= limits.ENOUGH_CALLS:
+        return False
+    return limits.LARGE.is_reached(abs(change.launches.rise_with_spikes), change.shorter)

@@ -1,17 +1,21 @@
 """Statistics with the run as the replicate. Each row of an array is one run."""
 
 import math
-from functools import cache
 
 import numpy as np
-import pandas as pd
 
 from profcompare.model.run import Array
+
+_ANGLES, _WEIGHTS = np.polynomial.legendre.leggauss(32)
 
 
 def typical(repeats: Array) -> Array:
     """The median of those that have a value."""
-    return pd.DataFrame(repeats).median().to_numpy()
+    if len(repeats) == 1:
+        return repeats[0]
+    ordered, count = np.sort(repeats, axis=0), _count(repeats)  # NaN goes last
+    columns = np.arange(repeats.shape[1])
+    return (ordered[np.maximum(count - 1, 0) // 2, columns] + ordered[count // 2, columns]) / 2
 
 
 def apart(before: Array, after: Array) -> Array:
@@ -20,38 +24,58 @@ def apart(before: Array, after: Array) -> Array:
     return (high(before) < low(after)) | (high(after) < low(before))
 
 
-def two_sided_p(t: Array, freedom: int) -> Array:
-    """By the finite series that whole degrees of freedom allow."""
-    angle = np.arctan(np.abs(t) / math.sqrt(freedom))
-    odd = freedom % 2
-    term, series = np.cos(angle) ** odd, np.zeros_like(angle)
-    for k in range(2 + odd, freedom + 1, 2):
-        series = series + term
-        term = term * np.cos(angle) ** 2 * (k - 1) / k
-    inside = np.sin(angle) * series
-    return 1 - (2 / math.pi * (angle + inside) if odd else inside)
+def far_apart(before: Array, after: Array, share: float) -> Array:
+    """Whether the gap between the sides is that share, and twice the range of the faster one."""
+
+    def is_far_above(faster: Array, slower: Array) -> Array:
+        low, high = np.fmin.reduce(faster), np.fmax.reduce(faster)
+        return np.fmin.reduce(slower) - high > np.maximum(share * high, 2 * (high - low))
+
+    return is_far_above(before, after) | is_far_above(after, before)
 
 
-@cache
-def critical_t(freedom: int, significance: float) -> float:
-    low, high = 0.0, 1e4
-    for _ in range(60):
+def two_sided_p(t: Array, freedom: Array) -> Array:
+    """Of Student's t, whose tail is the integral of a power of the cosine."""
+    start = np.arctan(np.abs(t) / np.sqrt(freedom))[..., None]
+
+    def area_from(angle: Array) -> Array:
+        width = math.pi / 2 - angle
+        heights = np.cos(angle + width * (_ANGLES + 1) / 2) ** (freedom[..., None] - 1)
+        return (width * heights) @ _WEIGHTS
+
+    return area_from(start) / area_from(np.zeros_like(start))
+
+
+def critical_t(freedom: Array, significance: float) -> Array:
+    distinct, position = np.unique(freedom.round(1), return_inverse=True)
+    low, high = np.zeros(len(distinct)), np.full(len(distinct), 1e4)
+    for _ in range(40):
         middle = (low + high) / 2
-        too_likely = two_sided_p(np.array(middle), freedom) > significance
-        low, high = (middle, high) if too_likely else (low, middle)
-    return high
+        too_likely = two_sided_p(middle, distinct) > significance
+        low, high = np.where(too_likely, middle, low), np.where(too_likely, high, middle)
+    return high[position]
 
 
-def ratio_test(before: Array, after: Array, significance: float) -> tuple[Array, Array]:
+def welch(before: Array, after: Array, significance: float) -> tuple[Array, Array]:
     """For each column, an interval on the ratio of geometric means, and its p-value."""
-    logs = np.log(before), np.log(after)
-    freedom = len(before) + len(after) - 2
-    variance = sum(x.var(axis=0) * len(x) for x in logs) / freedom
-    error = np.sqrt(variance * (1 / len(before) + 1 / len(after)))
-    difference = logs[1].mean(axis=0) - logs[0].mean(axis=0)
+    means, variances, counts = zip(*(_moments(np.log(x)) for x in (before, after)), strict=True)
+    of_means = [variance / count + 1e-24 for variance, count in zip(variances, counts, strict=True)]
+    squares = [part**2 / (count - 1) for part, count in zip(of_means, counts, strict=True)]
+    freedom = (of_means[0] + of_means[1]) ** 2 / (squares[0] + squares[1])
+    error, difference = np.sqrt(of_means[0] + of_means[1]), means[1] - means[0]
     reach = critical_t(freedom, significance) * error
     interval = np.exp(np.stack([difference - reach, difference + reach], axis=1))
-    return interval, two_sided_p(difference / np.maximum(error, 1e-12), freedom)
+    return interval, two_sided_p(difference / error, freedom)
+
+
+def _count(repeats: Array) -> Array:
+    return np.count_nonzero(~np.isnan(repeats), axis=0)
+
+
+def _moments(repeats: Array) -> tuple[Array, Array, Array]:
+    count = _count(repeats)
+    mean = np.nansum(repeats, axis=0) / count
+    return mean, np.nansum((repeats - mean) ** 2, axis=0) / (count - 1), count
 
 
 def holm(p_values: Array, significance: float) -> Array:

@@ -75,8 +75,8 @@ def _slack(
             relative += rounding
         if relative or absolute:
             slack[name] = relative * np.abs(column) + absolute
-            if name in known:
-                slack[name] = np.where(np.isnan(known[name]), slack[name], known[name])
+        if name in known and (name in slack or known[name].any()):
+            slack[name] = np.where(np.isnan(known[name]), slack.get(name, 0), known[name])
     return slack
 
 

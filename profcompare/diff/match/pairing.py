@@ -1,20 +1,23 @@
-"""Which kernel of a run answers to which of the baseline, and which kernels the user chose."""
+"""Which kernel of a run answers to which of the baseline. A doubtful pair is worse than none."""
 
-import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+import math
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
+from functools import cached_property
 
-from profcompare.model import kernel_names
-from profcompare.support.errors import UsageError
-from profcompare.support.text import clip, listing, nearest, plural
+from profcompare.diff.match import likeness
+from profcompare.diff.match.traits import Traits, traits_of
+from profcompare.model.kernel_names import is_of_runtime
+from profcompare.summary.summary import Summary
 
 BY_OPTION, BY_BEING_ALONE, BY_SIMILAR_NAME = "--pair", "the only kernel of each run", "similar name"
-_LONGEST_STEM = 200
-_GENERATED = re.compile(
-    r"(?<=__omp_offloading_)[0-9a-f]+_[0-9a-f]+|(?<=_l)\d+$|\.intern\.[0-9a-f]+"
-)
+_BY_RENUMBERING = "name, less its number"
+_BY_SIZES = "name, less its sizes, and equal calls"
+_BY_LIBRARY = "place in the launch order, as matrix multiplications with equal calls"
+_BY_PLACE = "place in the launch order, with equal calls and grid"
+_FEWEST_TELLING_CALLS = 3  # that two kernels both ran once says nothing
 
 
 @dataclass(frozen=True)
@@ -23,133 +26,234 @@ class Pairing:
     how: dict[str, str]  # for the pairs of unequal names
 
 
-def matching(pattern: str, kernels: Sequence[str]) -> list[str]:
-    """An exact name wins, then a name as it is displayed, then a glob."""
-    if (exact := kernel_names.normalize(pattern)) in kernels:
-        return [exact]
-    shown = {name: ("".join(p := kernel_names.parts(name)), p[0]) for name in kernels}
-    return [name for name in kernels if pattern in shown[name]] or [
-        name for name in kernels if any(fnmatchcase(x, pattern) for x in (name, *shown[name]))
-    ]
+@dataclass(frozen=True)
+class Candidates:
+    """The kernels of one run that take part."""
+
+    summary: Summary
+    names: Sequence[str]
+    set_apart: Collection[str] = ()  # a guess never pairs one of these with one of the rest
+
+    @cached_property
+    def traits(self) -> dict[str, Traits]:
+        return traits_of(self.summary)
 
 
-def is_index(word: str, kernels: Sequence[str]) -> bool:
-    return bool(re.fullmatch(r"-?[0-9]{1,12}", word)) and word not in kernels
+@dataclass(frozen=True)
+class _Single:
+    """A kernel that has no partner yet."""
+
+    name: str
+    traits: Traits
+    calls: int  # in a capture as long as the baseline's
+    place: tuple[str, str] | None  # between which paired kernels it first runs, by their old names
+    set_apart: bool
 
 
-def by_index(word: str, ranking: Sequence[str], label: str) -> str:
-    if not 0 <= int(word) < len(ranking):
-        known = f"{plural(len(ranking), 'kernel')}, numbered 0 to {len(ranking) - 1}"
-        raise UsageError(f"-k {word}: {label} has {known}; see --list-stats")
-    return ranking[int(word)]
+_Clue = Callable[[_Single], Hashable]  # None where it is not known
+_Family = tuple[list[_Single], list[_Single]]
+_Pairs = Iterator[tuple[_Single, _Single]]
 
 
-def no_match(option: str, word: str, kernels: Iterable[str]) -> UsageError:
-    hint = nearest(word, {kernel_names.parts(name)[0] for name in kernels})
-    return UsageError(f"{option}: no kernel matches '{clip(word)}'{hint or '; see --list-stats'}")
+def pair(baseline: Candidates, run: Candidates, stated: dict[str, str]) -> Pairing:
+    """The strongest evidence goes first, and each step sees only what is still single."""
+    pairs = _Pairer(baseline, run)
+    for new, old in stated.items():
+        if new in run.names and old in baseline.names:
+            pairs.add(old, new, BY_OPTION)
+    renumbered = _renumbered_families(baseline.names, run.names)
+    pairs.by_equal_names(but=lambda name: likeness.without_number(name) in renumbered)
+    pairs.by(_renumbered, _BY_RENUMBERING)
+    pairs.by_equal_names()
+    pairs.if_alone()
+    for family in (likeness.without_signature, likeness.without_hashes, likeness.without_lines):
+        pairs.by(_same_name(family), BY_SIMILAR_NAME)
+    pairs.by(_same_name(likeness.without_constants), BY_SIMILAR_NAME)
+    # A launcher that serves many operations is no evidence that two of them are the same.
+    launchers = set(map(likeness.function_alone, pairs.baseline_of))
+    pairs.by(_same_name(likeness.function_alone, but=launchers), BY_SIMILAR_NAME)
+    pairs.by(_other_sizes, _BY_SIZES)
+    pairs.by(_other_library_gemm, _BY_LIBRARY)
+    pairs.by(_with_a_suffix, BY_SIMILAR_NAME)
+    pairs.by(_in_the_same_place, _BY_PLACE)
+    return Pairing(baseline_of=pairs.baseline_of, how=pairs.how)
 
 
-def stated_pairs(
-    options: Sequence[str | tuple[str, str]], baseline: Sequence[str], runs: Sequence[Sequence[str]]
-) -> list[dict[str, str]]:
-    """For each run, the baseline kernel that --pair gives to a kernel of its own."""
-    pairs: list[dict[str, str]] = [{} for _ in runs]
-    for option in options:
-        # A name can hold an equals sign itself, as in operator==.
-        splits = (
-            [option]
-            if isinstance(option, tuple)
-            else [(option[: at.start()], option[at.end() :]) for at in re.finditer("=", option)]
+class _Pairer:
+    def __init__(self, baseline: Candidates, run: Candidates) -> None:
+        self._baseline, self._run = baseline, run
+        self._old, self._new = set(baseline.names), set(run.names)  # those that are still single
+        self.baseline_of: dict[str, str] = {}
+        self.how: dict[str, str] = {}
+
+    def add(self, old: str, new: str, how: str) -> None:
+        self._old.remove(old)
+        self._new.remove(new)
+        self.baseline_of[new] = old
+        if old != new:
+            self.how[new] = how
+
+    def by_equal_names(self, but: Callable[[str], bool] = lambda name: False) -> None:
+        for name in self._run.names:
+            if name in self._old and name in self._new and not but(name):
+                self.add(name, name, "")
+
+    def if_alone(self) -> None:
+        """The runtime's own copies and fills do not count as company."""
+        own = []
+        for side in (self._baseline, self._run):
+            own.append([name for name in side.names if not is_of_runtime(name)] or side.names)
+        if len(own[0]) == len(own[1]) == 1:
+            (old,), (new,) = own
+            alike = (old in self._baseline.set_apart) == (new in self._run.set_apart)
+            if old in self._old and new in self._new and alike:
+                self.add(old, new, BY_BEING_ALONE)
+
+    def by(self, step: Callable[[_Family], _Pairs], how: str) -> None:
+        if not (self._old and self._new):
+            return
+        old_names = {old: old for old in self.baseline_of.values()}
+        olds = _singles(self._baseline, self._old, old_names, 1)
+        news = _singles(self._run, self._new, self.baseline_of, self._capture_ratio())
+        for family in _split((olds, news), lambda one: one.set_apart):
+            for old, new in step(family):
+                self.add(old.name, new.name, how)
+
+    def _capture_ratio(self) -> float:
+        old, new = self._baseline.traits, self._run.traits
+        ratios = [new[ours].calls / old[theirs].calls for ours, theirs in self.baseline_of.items()]
+        return statistics.median(ratios or [1])
+
+
+def _singles(
+    side: Candidates, single: set[str], old_names: dict[str, str], capture_ratio: float
+) -> list[_Single]:
+    """In the order of their first launches."""
+    order = sorted(side.names, key=lambda name: side.traits[name].first_launch)
+    paired = [name for name in order if name in old_names]
+    anchors = ["", *(old_names[name] for name in paired), ""]
+    singles, passed = [], 0
+    for name in order:
+        traits = side.traits[name]
+        if name not in single:
+            passed += 1
+            continue
+        is_placed = bool(paired) and not math.isnan(traits.first_launch)
+        singles.append(
+            _Single(
+                name=name,
+                traits=traits,
+                calls=round(traits.calls / capture_ratio),
+                place=(anchors[passed], anchors[passed + 1]) if is_placed else None,
+                set_apart=name in side.set_apart,
+            )
         )
-        if not splits:
-            raise UsageError(f"--pair {clip(str(option))}: expected OLD=NEW")
-        old, new = next((split for split in splits if matching(split[0], baseline)), splits[0])
-        if not (kernel := _one(old, baseline)):
-            raise no_match("--pair", old, baseline)
-        partners = [_one(new, kernels) for kernels in runs]
-        if not any(partners):
-            raise no_match("--pair", new, (name for kernels in runs for name in kernels))
-        for found, partner in zip(pairs, partners, strict=True):
-            if partner and (partner in found or kernel in found.values()):
-                raise UsageError(f"--pair: '{clip(old)}' or '{clip(new)}' is in two pairs")
-            if partner:
-                found[partner] = kernel
-    return pairs
+    return singles
 
 
-def _one(pattern: str, kernels: Sequence[str]) -> str | None:
-    found = matching(pattern, kernels)
-    if len(found) > 1:
-        names = listing(kernel_names.shorten(found, 60).values())
-        raise UsageError(f"--pair: '{clip(pattern)}' matches {names}; name one of them")
-    return found[0] if found else None
+def _split(family: _Family, clue: _Clue) -> Iterator[_Family]:
+    """The parts that agree on the clue, and have members in both runs."""
+    parts: dict[Hashable, _Family] = defaultdict(lambda: ([], []))
+    for side, singles in enumerate(family):
+        for one in singles:
+            parts[clue(one)][side].append(one)
+    return (part for key, part in parts.items() if key not in (None, "") and all(part))
 
 
-def pair(baseline: Sequence[str], run: Sequence[str], stated: dict[str, str]) -> Pairing:
-    known = set(baseline)
-    baseline_of = {name: old for name, old in stated.items() if name in run and old in known}
-    how = dict.fromkeys(baseline_of, BY_OPTION)
-    known -= set(baseline_of.values())
-    baseline_of |= {name: name for name in run if name in known and name not in baseline_of}
-    if len(baseline) == len(run) == 1 and not baseline_of:
-        baseline_of, how = {run[0]: baseline[0]}, {run[0]: BY_BEING_ALONE}
-    # A launcher that serves many operations is not evidence that two of them are the same.
-    generic = {kernel_names.parts(name)[0] for name in baseline_of}
-
-    def function(name: str) -> str:
-        bare, arguments = kernel_names.parts(name)
-        return bare + (re.sub(r"\d+|true|false", "", arguments) if bare in generic else "")
-
-    likenesses: list[Callable[[str], Iterable[str]]] = [
-        lambda name: ["".join(kernel_names.parts(name)).replace(" ", "")],
-        lambda name: [_GENERATED.sub(_keep_line, name)],
-        lambda name: [_GENERATED.sub("", function(name))],
-    ]
-    for old_keys, new_keys in [
-        *zip(likenesses, likenesses, strict=True),
-        (_own, _stems),
-        (_stems, _own),
-    ]:
-        taken = set(baseline_of.values())
-        old = [name for name in baseline if name not in taken]
-        new = [name for name in run if name not in baseline_of]
-        for name, partner in _unambiguous(old, new, old_keys, new_keys).items():
-            baseline_of[name], how[name] = partner, BY_SIMILAR_NAME
-    return Pairing(baseline_of, {name: x for name, x in how.items() if baseline_of[name] != name})
+def _told_apart(family: _Family, clues: Iterable[_Clue], in_order: bool = False) -> _Pairs:
+    """The pairs that some clue singles out. Where several look alike, their order may decide."""
+    olds, news = family
+    for clue in clues:
+        taken = set()
+        for old_part, new_part in _split((olds, news), clue):
+            in_a_loop = old_part[0].calls >= _FEWEST_TELLING_CALLS and clue is not _calls
+            is_ordered = not math.isnan(old_part[0].traits.first_launch)
+            by_order = is_ordered and (in_order or in_a_loop)
+            if len(old_part) == len(new_part) and (len(old_part) == 1 or by_order):
+                yield from zip(old_part, new_part, strict=True)
+                taken |= set(map(id, old_part + new_part))
+        olds, news = ([one for one in side if id(one) not in taken] for side in (olds, news))
 
 
-def _keep_line(found: re.Match[str]) -> str:
-    return found[0] if found[0].isdigit() else ""
+def _launch_facts(one: _Single) -> Hashable:
+    return (one.calls, one.traits.grids, one.traits.resources) if one.traits.grids else None
 
 
-def _own(name: str) -> list[str]:
-    return [kernel_names.parts(name)[0]]
+def _grids(one: _Single) -> Hashable:
+    return (one.calls, one.traits.grids) if one.traits.grids else None
 
 
-def _stems(name: str) -> list[str]:
-    """`copy_vec4` may be a version of `copy_vec` or of `copy`."""
-    function = kernel_names.parts(name)[0]
-    return [
-        function[: at.start()]
-        for at in re.finditer(r"(?<=\w{3})(_|(?<=[a-z])[A-Z\d])", function[:_LONGEST_STEM])
-    ]
+def _place(one: _Single) -> Hashable:
+    return one.place and (one.calls, one.place)
 
 
-def _unambiguous(
-    old: list[str],
-    new: list[str],
-    old_keys: Callable[[str], Iterable[str]],
-    new_keys: Callable[[str], Iterable[str]],
-) -> dict[str, str]:
-    """The pairs that share a key with each other and with nobody else."""
-    holders: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
-    for side, (names, keys) in enumerate(((old, old_keys), (new, new_keys))):
-        for name in names:
-            for key in keys(name):
-                holders[key][side].append(name)
-    shared = [(olds, news) for olds, news in holders.values() if olds and news]
-    links: dict[str, int] = defaultdict(int)
-    for olds, news in shared:
-        for name in (*olds, *news):
-            links[name] += len(olds) * len(news)
-    return {news[0]: olds[0] for olds, news in shared if links[olds[0]] == links[news[0]] == 1}
+def _calls(one: _Single) -> Hashable:
+    return one.calls
+
+
+_CLUES = (_launch_facts, _grids, _place, _calls)
+
+
+def _renumbered_families(old: Iterable[str], new: Iterable[str]) -> set[str]:
+    """Where generated names come and go, an equal name may be another kernel's."""
+    return set(map(likeness.without_number, set(old) ^ set(new))) - {""}
+
+
+def _renumbered(singles: _Family) -> _Pairs:
+    for olds, news in _split(singles, lambda one: likeness.without_number(one.name)):
+        if len(olds) == len(news) == 1:
+            yield olds[0], news[0]
+        else:
+            yield from _told_apart((olds, news), _CLUES, in_order=True)
+
+
+def _same_name(
+    family_of: Callable[[str], str], but: Collection[str] = ()
+) -> Callable[[_Family], _Pairs]:
+    def step(singles: _Family) -> _Pairs:
+        for olds, news in _split(singles, lambda one: family_of(one.name)):
+            if family_of(olds[0].name) in but:
+                continue
+            if len(olds) == len(news) == 1:
+                yield olds[0], news[0]
+            else:
+                yield from _told_apart((olds, news), _CLUES)
+
+    return step
+
+
+def _other_sizes(singles: _Family) -> _Pairs:
+    for family in _split(singles, lambda one: likeness.without_sizes(one.name)):
+        yield from _told_apart(family, (_place, _calls))
+
+
+def _other_library_gemm(singles: _Family) -> _Pairs:
+    for family in _split(singles, lambda one: likeness.library_gemm(one.name)):
+        yield from _told_apart(family, [_place])
+
+
+def _with_a_suffix(singles: _Family) -> _Pairs:
+    """One name goes on where the other ends, and neither has such a tie to a third."""
+    ties = []
+    for short_side, long_side in ((0, 1), (1, 0)):
+        by_function = defaultdict(list)
+        for one in singles[short_side]:
+            by_function[likeness.function_alone(one.name)].append(one)
+        for longer in singles[long_side]:
+            for stem in likeness.stems(longer.name):
+                for shorter in by_function.get(stem, ()):
+                    ties.append((longer, shorter) if short_side else (shorter, longer))
+    uses = Counter(id(one) for tie in ties for one in tie)
+    return (tie for tie in ties if uses[id(tie[0])] == uses[id(tie[1])] == 1)
+
+
+def _in_the_same_place(singles: _Family) -> _Pairs:
+    for olds, news in _split(singles, lambda one: one.place):
+        old, new = olds[0], news[0]
+        if len(olds) > 1 or len(news) > 1 or old.calls != new.calls or not old.traits.work_items:
+            continue
+        sizes = [one.traits.work_items / one.traits.calls for one in (old, new)]
+        same_launcher = likeness.function_alone(old.name) == likeness.function_alone(new.name)
+        is_telling = same_launcher or old.calls >= _FEWEST_TELLING_CALLS
+        if is_telling and math.isclose(*sizes, rel_tol=0.01):  # grids are rounded up to workgroups
+            yield old, new

@@ -1,66 +1,148 @@
-"""Like for like: a kernel is compared on the grid sizes of both runs, by the baseline's calls."""
+"""Like for like: launches are compared with those of the same kernel, shape and GPU."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from profcompare.diff.match.capture import Capture
+from profcompare.diff.match.places import places_of
 from profcompare.metrics.values import Pool, Values
-from profcompare.model.run import Array, combination_codes
+from profcompare.model.run import Array, combination_codes, first_rows
+
+ANYWHERE = -1  # the place of a cell whose launches ran on other GPUs in the two runs
+
+
+def shape_name(grid: float, workgroup: float) -> str:
+    sizes = {"grid": grid, "workgroup": workgroup}
+    return ", ".join(f"{name} {size:.0f}" for name, size in sizes.items() if not math.isnan(size))
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """The smallest things that are compared. Some are in one run only."""
+
+    of_groups: tuple[Array, Array]  # each group's cell, in the baseline and in the run
+    row: Array
+    shape: Array
+    place: Array
+    is_whole_kernel: Array  # since the runs share none of its shapes
+    place_names: list[str]
+
+    def __len__(self) -> int:
+        return len(self.row)
 
 
 @dataclass(frozen=True, eq=False)
 class Matched:
     runs: tuple[Values, Values]
-    weights: tuple[Array, Array]  # of each group
+    cells: Cells
+    capture: Capture
+    weights: tuple[Array, Array]  # of each group: the baseline's calls of its shape
     paired: Array  # by row, as are the rest
-    mixed: Array  # the mix of grid sizes differs
-    reshaped: Array  # no grid size is shared, so whole kernels are compared
-    shared_calls: Array  # the fewer of the two runs' calls that are compared
-    unshared_calls: Array  # those of the second run that are not
+    mixed: Array  # the mix of shapes differs
+    reshaped: Array  # no shape is shared, so whole kernels are compared
+    unshared_calls: Array  # the second run's, in shapes that the baseline lacks
 
-    def pools(self, repeat: tuple[int, int] | None = None) -> list[Pool]:
-        pools = []
-        for side, (run, weights) in enumerate(zip(self.runs, self.weights, strict=True)):
-            if repeat:
-                weights = weights * (run.summary.groups.repeat.to_numpy() == repeat[side])
-            pools.append(Pool(run.rows, weights, len(self.paired) - 1))
-        return pools
+    @cached_property
+    def factors(self) -> Array:
+        """For each group of the second run, how much longer its capture is."""
+        groups = self.runs[1].summary.groups
+        kernels = groups.get("own_kernel", groups.kernel)
+        return np.array(list(map(self.capture.factor_of, kernels)))
+
+    def resolution(self, fact: str) -> float:
+        """How far a launch fact can differ through rounding. Equal profilers round alike."""
+        steps = [run.summary.resolution.get(fact, 0) for run in self.runs]
+        return 0 if steps[0] == steps[1] else max(steps) / 2
+
+    def pools(self) -> list[Pool]:
+        sides = zip(self.runs, self.weights, strict=True)
+        return [Pool(run.rows, weights, len(self.paired) - 1) for run, weights in sides]
 
     def replicates(self, side: int) -> list[Pool]:
-        count = int(self.runs[side].summary.groups.repeat.to_numpy().max(initial=0)) + 1
-        return [self.pools((number, number))[side] for number in range(count)]
+        """A pool for each run of that side."""
+        run, size = self.runs[side], len(self.paired) - 1
+        return [
+            Pool(run.rows, self.weights[side] * (run.summary.repeat == number), size)
+            for number in range(run.summary.repeats)
+        ]
 
 
-def match_shapes(baseline: Values, run: Values) -> Matched:
-    size, runs = len(baseline.names), (baseline, run)
-    rows = np.concatenate([one.rows for one in runs])
-    grids = np.concatenate([one.summary.groups.grid.to_numpy(dtype=float) for one in runs])
-    shapes = np.split(combination_codes(rows, grids), [len(baseline.rows)])
-    calls = [one.summary.groups.calls.to_numpy(dtype=float) for one in runs]
-    by_shape = [np.bincount(*each, len(rows)) for each in zip(shapes, calls, strict=True)]
-    shared = (by_shape[0] > 0) & (by_shape[1] > 0)
+def match_shapes(baseline: Values, run: Values, capture: Capture) -> Matched:
+    runs, size = (baseline, run), len(baseline.names)
+    rows = np.concatenate([baseline.rows, run.rows])
+    in_run = np.arange(len(rows)) >= len(baseline.rows)
+    shape, is_whole = _shapes(runs, rows, in_run)
+    calls = np.concatenate([one.summary.groups.calls / one.summary.repeats for one in runs])
 
-    def by_row(side: int, weights: Array) -> Array:
-        return np.bincount(runs[side].rows, weights, size)
-
-    whole = [by_row(side, calls[side]) for side in (0, 1)]
-    common = [by_row(side, calls[side] * shared[shapes[side]]) for side in (0, 1)]
-    paired = (whole[0] > 0) & (whole[1] > 0)
-    reshaped = paired & (common[0] == 0)
-    # The mix is the same if each shape has the same share of the kernel's calls in both runs.
-    ours = by_shape[0][shapes[0]] * whole[1][baseline.rows]
-    theirs = by_shape[1][shapes[0]] * whole[0][baseline.rows]
-    mixed = paired & ~reshaped & (by_row(0, ours != theirs) > 0)
-    weights = []
-    for side, one in enumerate(runs):
-        like = (
-            calls[side]
-            * shared[shapes[side]]
-            * by_shape[0][shapes[side]]
-            / by_shape[side][shapes[side]]
+    def calls_by(codes: Array, length: int) -> tuple[Array, Array]:
+        return np.bincount(codes, calls * ~in_run, length), np.bincount(
+            codes, calls * in_run, length
         )
-        weights.append(np.where(mixed[one.rows], like, calls[side]))
-    compared = np.where(reshaped, np.minimum(*whole), np.minimum(*common))
+
+    old_shape, new_shape = (of_shape[shape] for of_shape in calls_by(shape, len(rows)))
+    old_row, new_row = calls_by(rows, size)
+    paired = (old_row > 0) & (new_row > 0)
+    # The mix is the same if each shape has the same share of the kernel's calls in both runs.
+    differs = ~np.isclose(old_shape * new_row[rows], new_shape * old_row[rows], rtol=1e-9)
+    mixed = paired & (np.bincount(rows, differs, size) > 0)
+    like_for_like = calls * old_shape / np.where(in_run, new_shape, old_shape) * (new_shape > 0)
+    weights = np.where(mixed[rows], like_for_like, calls)
     paired[-1] = bool(len(baseline.rows) and len(run.rows))
-    unshared = np.where(mixed, whole[1] - common[1], 0)
-    return Matched(runs, (weights[0], weights[1]), paired, mixed, reshaped, compared, unshared)
+    return Matched(
+        runs=runs,
+        cells=_cells(runs, rows, in_run, shape, is_whole),
+        capture=capture,
+        weights=(weights[~in_run], weights[in_run]),
+        paired=paired,
+        mixed=mixed,
+        reshaped=np.bincount(rows, is_whole, size) > 0,
+        unshared_calls=np.bincount(rows, calls * (old_shape == 0), size) * mixed,
+    )
+
+
+def _in_both(codes: Array, in_run: Array) -> Array:
+    """For each group, whether both runs have a group with its code."""
+    return np.isin(codes, np.intersect1d(codes[in_run], codes[~in_run]))
+
+
+def _shapes(runs: tuple[Values, Values], rows: Array, in_run: Array) -> tuple[Array, Array]:
+    """A code for each group's shape, as exact as the runs have in common."""
+    member, grid, workgroup = (
+        np.concatenate([one.summary.groups[name].to_numpy(dtype=float) for one in runs])
+        for name in ("member", "grid", "workgroup")
+    )
+    shape = combination_codes(rows, member, grid, workgroup)
+    # The same grid in other workgroups is the same work.
+    workgroup = np.where(_in_both(shape, in_run), workgroup, -1)
+    shape = combination_codes(rows, member, grid, workgroup)
+    is_whole = np.zeros(len(rows), dtype=bool)
+    for scope in (combination_codes(rows, member), rows):
+        shares_a_shape = np.bincount(scope, _in_both(shape, in_run))[scope] > 0
+        whole = _in_both(scope, in_run) & ~shares_a_shape
+        shape = combination_codes(scope, np.where(whole, -1, shape))
+        is_whole |= whole
+    return shape, is_whole
+
+
+def _cells(
+    runs: tuple[Values, Values], rows: Array, in_run: Array, shape: Array, is_whole: Array
+) -> Cells:
+    (old_place, old_names), (new_place, names) = (places_of(one.summary) for one in runs)
+    place = np.concatenate([old_place, new_place])
+    if len(old_names) != len(names):
+        place[:] = ANYWHERE
+    moved = _in_both(shape, in_run) & ~_in_both(combination_codes(shape, place), in_run)
+    place[np.bincount(shape, moved)[shape] > 0] = ANYWHERE
+    cell = combination_codes(shape, place)
+    first = first_rows(cell)
+    return Cells(
+        of_groups=(cell[~in_run], cell[in_run]),
+        row=rows[first],
+        shape=shape[first],
+        place=place[first],
+        is_whole_kernel=is_whole[first],
+        place_names=names,
+    )

@@ -70,8 +70,8 @@ def _mean_times(view: View, row: int) -> list[Cell]:
 
 
 def _change(view: View, diff: Diff, row: int) -> list[Cell]:
-    percent, verdict_with_marks = view.change(diff, row, "time.mean")
-    contribution = diff.contribution[row]
+    percent, verdict_with_marks = view.change_in_time(diff, row)
+    contribution = diff.rises[row]
     return [
         Cell(percent, plain(diff.change[row, view.comparison.column["time.mean"]])),
         Cell(verdict_with_marks, verdict=sentences.verdict_of(view.comparison, diff, row)),

@@ -14,7 +14,7 @@ import jinja2
 from profcompare import __version__
 from profcompare.diff.explain import plots
 from profcompare.diff.results import REAL, UNSURE, Comparison
-from profcompare.gate.check import Outcome
+from profcompare.gate.outcome import Outcome
 from profcompare.reports.blocks import Block, Table, Text, letter
 from profcompare.reports.html import charts, kernel_table
 from profcompare.reports.style import Style
@@ -85,7 +85,7 @@ def render(comparison: Comparison, style: Style, outcome: Outcome | None = None)
 
 def _headlines(view: View) -> list[tuple[str, str]]:
     return [
-        (sentences.headline(view.comparison, diff), sentences.split(diff, view.style))
+        (sentences.headline(view.comparison, diff), " ".join(view.story(diff)))
         for diff in view.comparison.diffs
     ]
 

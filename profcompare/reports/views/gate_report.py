@@ -1,30 +1,34 @@
-"""A gate's outcome, failures first: as blocks, JSON and JUnit XML."""
+"""A gate's outcome, failures first: as blocks and JSON."""
 
 import json
 import math
 from collections.abc import Iterator
 from typing import Any
-from xml.etree import ElementTree
 
 from profcompare.diff.results import CHANGED, UNSURE
 from profcompare.gate.outcome import PASS, Finding, Outcome
 from profcompare.gate.policy import FAIL, WARN
+from profcompare.model import kernel_names
 from profcompare.reports.blocks import Block, Text
 from profcompare.reports.style import Style
 from profcompare.reports.views import records, sentences
 from profcompare.reports.views.view import View
-from profcompare.support.text import plain, plural, printable
+from profcompare.support.text import plain, plural
 
 _MOST_FAILURES, _MOST_WARNINGS = 20, 10
+_NAME_WIDTH = 48
 
 
 def headline(outcome: Outcome) -> str:
-    failures, warnings = (sum(f.severity == x for f in outcome.findings) for x in (FAIL, WARN))
-    kernels = len({row for rows in outcome.checked.values() for row in rows})
-    scope = f"{plural(len(outcome.checked), 'metric')} checked on {plural(kernels, 'kernel')}"
-    counts = ", ".join(plural(n, x) for n, x in ((failures, "failure"), (warnings, "warning")) if n)
+    counts = []
+    for severity, noun in ((FAIL, "failure"), (WARN, "warning")):
+        if count := sum(finding.severity == severity for finding in outcome.findings):
+            counts.append(plural(count, noun))
+    rows = set().union(*outcome.checked.values()) - {outcome.comparison.size}
+    scope = f"{plural(len(outcome.checked), 'metric')} checked on {plural(len(rows), 'kernel')}"
+    details = "; ".join(filter(None, (", ".join(counts), scope if outcome.checked else "")))
     word = {FAIL: "FAILED", PASS: "PASSED"}.get(outcome.status, "COULD NOT DECIDE")
-    return f"{word}: {'; '.join(filter(None, (counts, scope)))}."
+    return f"{word}: {details}." if details else f"{word}."
 
 
 def _unit(outcome: Outcome, finding: Finding) -> str:
@@ -44,27 +48,37 @@ def _limit(outcome: Outcome, finding: Finding, style: Style) -> str:
 
 def statement(outcome: Outcome, finding: Finding, style: Style) -> str:
     """Both values, and the limit."""
+    reading = finding.reading
     if not finding.limit:
-        what = (
-            "launched in new shapes"
-            if finding.reading.verdict == CHANGED
-            else finding.reading.verdict
-        )
+        what = "launched in new shapes" if reading.verdict == CHANGED else reading.verdict
         return f"the kernel was {what}."
     metric = outcome.comparison.metrics[finding.metric]
-    before, after = style.quantities([finding.reading.before, finding.reading.after], metric.unit)
-    change = style.change(finding.reading.change, finding.reading.before, finding.reading.after)
-    values = (
-        f"is {after}" if math.isnan(finding.reading.before) else f"{before} -> {after} ({change})"
-    )
-    title = f" ({metric.place.title})" * bool(metric.places and not metric.key.startswith("time."))
+    before, after = style.quantities([reading.before, reading.after], metric.unit)
+    change = style.change(reading.change, reading.before, reading.after)
+    values = f"is {after}" if math.isnan(reading.before) else f"{before} -> {after} ({change})"
+    has_title = metric.places and not metric.key.startswith("time.")
+    title = f"({metric.place.title})" if has_title else finding.part
     rule = f"rule '{finding.rule}'" if finding.rule != metric.key else "the rule"
-    return f"{metric.key}{title} {values}; {rule} allows {_limit(outcome, finding, style)}."
+    what = " ".join(filter(None, (metric.key, title, values)))
+    return f"{what}; {rule} allows {_limit(outcome, finding, style)}."
 
 
 def _cause(outcome: Outcome, finding: Finding) -> str:
-    diffs = outcome.comparison.diffs
-    return sentences.cause(diffs[0], finding.row) if diffs and finding.limit else ""
+    """Of a kernel, why. Of a total, where the time went."""
+    comparison = outcome.comparison
+    if not comparison.diffs or not finding.limit:
+        return ""
+    diff = comparison.diffs[0]
+    if finding.row < comparison.size and not finding.rows:
+        return sentences.cause(diff, finding.row)
+    if finding.metric != "time.total" or finding.part:
+        return ""
+    rows = finding.rows or diff.ranking
+    names = {row: diff.side.run.names[row] or comparison.name(row) for row in rows}
+    short = kernel_names.shorten(names.values(), _NAME_WIDTH)
+    shown = {row: short[name] for row, name in names.items()}
+    where = sentences.where_time_went(diff, rows, shown, Style())
+    return f"{where} {sentences.of_gpus(diff)}".strip()
 
 
 def remarks(outcome: Outcome, finding: Finding) -> str:
@@ -75,41 +89,66 @@ def blocks(outcome: Outcome, style: Style) -> Iterator[Block]:
     view = View(outcome.comparison, style)
     yield from findings(outcome, view)
     yield from view.runs()
+    for diff in outcome.comparison.diffs:
+        yield Text(sentences.headline(outcome.comparison, diff))
+        yield from (Text(text, joined=True) for text in view.story(diff))
     yield from view.notes(None if style.everything else _MOST_WARNINGS)
 
 
 def findings(outcome: Outcome, view: View) -> Iterator[Block]:
-    comparison, style = outcome.comparison, view.style
     yield Text(headline(outcome), heading=True)
-    explained, said = set(), set()
-    for severity, most in ((FAIL, _MOST_FAILURES), (WARN, _MOST_WARNINGS)):
-        found = [finding for finding in outcome.findings if finding.severity == severity]
-        for number, finding in enumerate(found[: None if style.everything else most]):
-            name = view.marked(view.name(finding.row), finding.row, finding.metric or "time.mean")
-            joined = bool(number) and severity == WARN
-            lead = severity.upper() + f" ({UNSURE})" * (finding.reading.verdict == UNSURE)
-            yield Text(f"{lead}  {name}: {statement(outcome, finding, style)}", joined=joined)
-            remark = finding.remark if finding.row in explained else remarks(outcome, finding)
-            repeated = not finding.limit and remark in said
-            said.add(remark)
-            if remark and not repeated and not any(remark in x.text for x in comparison.notes):
-                yield Text(f"      {remark}", joined=True)
-            for diff in (
-                comparison.diffs if severity == FAIL and finding.row not in explained else ()
-            ):
-                keys = (
-                    diff.explanations[finding.row].evidence
-                    if finding.row in diff.explanations
-                    else ()
-                )
-                if lines := view.lines_of(key for key in keys if key != finding.metric):
-                    yield view.evidence(diff, finding.row, lines)
-            explained.add(finding.row)
-        if len(found) > most and not style.everything:
-            yield Text(f"... and {len(found) - most:,} more; see --all or --format json.")
-        for reason in outcome.undecided[:_MOST_FAILURES] if severity == FAIL else ():
-            yield Text(f"UNDECIDED  {reason}")
+    listed = _Listed(outcome, view)
+    yield from listed.of_severity(FAIL, _MOST_FAILURES)
+    for reason in outcome.undecided[:_MOST_FAILURES]:
+        yield Text(f"UNDECIDED  {reason}")
+    yield from listed.of_severity(WARN, _MOST_WARNINGS)
     yield from map(Text, outcome.skipped)
+
+
+class _Listed:
+    """Lists findings, and says nothing twice."""
+
+    def __init__(self, outcome: Outcome, view: View) -> None:
+        self._outcome, self._view = outcome, view
+        self._explained: set[int] = set()
+        self._said: set[str] = set()
+
+    def of_severity(self, severity: str, most: int) -> Iterator[Block]:
+        found = [one for one in self._outcome.findings if one.severity == severity]
+        found.sort(key=lambda one: one.row != self._outcome.comparison.size)  # the whole run leads
+        shown = found if self._view.style.everything else found[:most]
+        for number, finding in enumerate(shown):
+            yield Text(self._line(finding), joined=number > 0 and severity == WARN)
+            yield from self._details(finding)
+        if len(shown) < len(found):
+            yield Text(f"... and {len(found) - most:,} more; see --all or --format json.")
+
+    def _line(self, finding: Finding) -> str:
+        view, lead = self._view, finding.severity.upper()
+        if finding.reading.verdict == UNSURE:
+            lead += f" ({UNSURE})"
+        name = view.marked(view.name(finding.row), finding.row, finding.metric or "time.mean")
+        return f"{lead}  {name}: {statement(self._outcome, finding, view.style)}"
+
+    def _details(self, finding: Finding) -> Iterator[Block]:
+        comparison, is_first = self._outcome.comparison, finding.row not in self._explained
+        self._explained.add(finding.row)
+        is_a_note = any(finding.remark in note.text for note in comparison.notes)
+        is_repeated = not finding.limit and finding.remark in self._said
+        self._said.add(finding.remark)
+        remark = "" if is_a_note or is_repeated else finding.remark
+        cause = _cause(self._outcome, finding) if is_first else ""
+        if remark or cause:
+            yield Text("      " + f"{remark} {cause}".strip(), joined=True)
+        if is_first and finding.severity == FAIL:
+            yield from self._evidence(finding)
+
+    def _evidence(self, finding: Finding) -> Iterator[Block]:
+        for diff in self._outcome.comparison.diffs:
+            explanation = diff.explanations.get(finding.row)
+            keys = explanation.evidence if explanation else ()
+            if lines := self._view.lines_of(key for key in keys if key != finding.metric):
+                yield self._view.evidence(diff, finding.row, lines)
 
 
 def describe_finding(outcome: Outcome, finding: Finding) -> dict[str, Any]:
@@ -120,6 +159,7 @@ def describe_finding(outcome: Outcome, finding: Finding) -> dict[str, Any]:
         "kernel": candidate.names[finding.row] or baseline.names[finding.row],
         "pair": baseline.names[finding.row] if outcome.comparison.diffs else None,
         "rule": finding.rule,
+        "part": finding.part or None,
         "key": finding.metric or None,
         "unit": _unit(outcome, finding) or None,
         "baseline": plain(finding.reading.before),
@@ -148,53 +188,3 @@ def as_json(outcome: Outcome) -> Iterator[str]:
         "runs": [records.describe_run(comparison, side) for side in comparison.sides],
     }
     yield json.dumps(content, indent=2, allow_nan=False) + "\n"
-
-
-def as_junit(outcome: Outcome) -> Iterator[str]:
-    """A test case per kernel, and one with an error for each thing that could not be decided."""
-    comparison, style = outcome.comparison, Style()
-    by_row: dict[int, list[Finding]] = {}
-    for finding in outcome.findings:
-        by_row.setdefault(finding.row, []).append(finding)
-    checked = sorted({row for rows in outcome.checked.values() for row in rows})
-    suite = ElementTree.Element("testsuite", name="profcompare")
-
-    def add(
-        parent: ElementTree.Element, tag: str, text: str = "", **attributes: str
-    ) -> ElementTree.Element:
-        element = ElementTree.SubElement(
-            parent, tag, {k: printable(x) for k, x in attributes.items()}
-        )
-        element.text = printable(text, keep="\n")
-        return element
-
-    for row in dict.fromkeys([*by_row, *checked]):
-        name = comparison.sides[-1].run.names[row] or comparison.name(row)
-        case = add(suite, "testcase", classname="profcompare", name=name)
-        for severity in (FAIL, WARN):
-            found = [finding for finding in by_row.get(row, ()) if finding.severity == severity]
-            texts = [f"{statement(outcome, x, style)} {remarks(outcome, x)}".strip() for x in found]
-            if texts and severity == FAIL:
-                add(case, "failure", "\n".join(texts), message=texts[0])
-            elif texts:
-                add(case, "system-out", "\n".join(f"Warning: {text}" for text in texts))
-    for number, reason in enumerate(outcome.undecided, 1):
-        add(
-            add(suite, "testcase", classname="profcompare", name=f"undecided {number}"),
-            "error",
-            reason,
-            message=reason,
-        )
-    for count, path in (("tests", "testcase"), ("failures", "*/failure"), ("errors", "*/error")):
-        suite.set(count, str(len(suite.findall(path))))
-    add(
-        suite,
-        "system-out",
-        "\n".join([*(note.text for note in comparison.notes), *outcome.skipped]),
-    )
-    suites = ElementTree.Element("testsuites", suite.attrib)
-    suites.append(suite)
-    ElementTree.indent(suites)
-    yield (
-        '<?xml version="1.0" encoding="UTF-8"?>\n' + ElementTree.tostring(suites, "unicode") + "\n"
-    )

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from profcompare.diff.results import TOTAL, Comparison, Diff, Side
+from profcompare.diff.results import TOTAL, Comparison, Diff, Judgement, Replacement, Side, Slice
 from profcompare.metrics.selection import chooses
 from profcompare.model.kernel_names import ALL
 from profcompare.model.system import FACTS
@@ -145,26 +145,56 @@ def describe(comparison: Comparison) -> dict[str, Any]:
             for diff in comparison.diffs
             for row, how in diff.pairings.items()
         ],
-        "comparisons": [
+        "comparisons": [_describe_diff(comparison, diff) for diff in comparison.diffs],
+    }
+
+
+def _describe_diff(comparison: Comparison, diff: Diff) -> dict[str, Any]:
+    total, parts = diff.judgements[TOTAL], diff.account.parts()
+    return {
+        "run": diff.side.label,
+        "verdict": total.verdict,
+        "summary": sentences.headline(comparison, diff),
+        "change_ns": plain(diff.contribution[TOTAL]),
+        "split_ns": {reason: plain(x[TOTAL]) for reason, x in diff.split.items()},
+        "steady_change_pct": plain(total.percent),
+        "confirmed_by": total.basis or None,
+        "capture_factor": plain(diff.capture_factor),
+        "parts": {k: {"change_ns": plain(x.rise), "verdict": x.verdict} for k, x in parts.items()},
+        "gpus": list(map(_describe_slice, diff.slices[TOTAL])),
+        "replacements": [_describe_replacement(comparison, diff, x) for x in diff.replacements],
+        "differences": [
             {
-                "run": diff.side.label,
-                "verdict": sentences.verdict_of(comparison, diff, TOTAL),
-                "summary": sentences.headline(comparison, diff),
-                "change_ns": plain(diff.contribution[TOTAL]),
-                "split_ns": {reason: plain(x[TOTAL]) for reason, x in diff.split.items()},
-                "differences": [
-                    {
-                        "what": one.what,
-                        "kernel": None if one.row is None else diff.side.run.names[one.row],
-                        "baseline": plain(one.before),
-                        "value": plain(one.after),
-                    }
-                    for one in diff.differences
-                ],
-                "kernels": [describe_kernel(comparison, diff, row) for row in diff.ranking],
+                "what": one.what,
+                "kernel": None if one.row is None else diff.side.run.names[one.row],
+                "baseline": plain(one.before),
+                "value": plain(one.after),
             }
-            for diff in comparison.diffs
+            for one in diff.differences
         ],
+        "kernels": [describe_kernel(comparison, diff, row) for row in diff.ranking],
+    }
+
+
+def _describe_times(judgement: Judgement) -> dict[str, Any]:
+    return {
+        "verdict": judgement.verdict,
+        "baseline_ns": plain(judgement.before),
+        "value_ns": plain(judgement.after),
+        "change_pct": plain(judgement.percent),
+    }
+
+
+def _describe_slice(one: Slice) -> dict[str, Any]:
+    return {"kind": one.kind, "name": one.name, **_describe_times(one.judgement)}
+
+
+def _describe_replacement(comparison: Comparison, diff: Diff, one: Replacement) -> dict[str, Any]:
+    old, new, exchange = comparison.sides[0].run.names, diff.side.run.names, one.exchange
+    return {
+        "old": [old[row] for row in (*exchange.kept, *exchange.removed)],
+        "new": [new[row] for row in (*exchange.kept, *exchange.added)],
+        **_describe_times(one.judgement),
     }
 
 
@@ -203,6 +233,8 @@ def describe_kernel(comparison: Comparison, diff: Diff, row: int) -> dict[str, A
         "verdict": sentences.verdict_of(comparison, diff, row),
         "change_pct": plain(diff.change[row, comparison.column["time.mean"]]),
         "steady_change_pct": plain(judgement.percent),
+        "confirmed_by": judgement.basis or None,
+        "slices": list(map(_describe_slice, diff.slices.get(row, ()))),
         "ratio_interval": judgement.interval and list(map(plain, judgement.interval)),
         "contribution_ns": plain(diff.contribution[row]),
         "split_ns": {reason: plain(values[row]) for reason, values in diff.split.items()},
@@ -211,5 +243,5 @@ def describe_kernel(comparison: Comparison, diff: Diff, row: int) -> dict[str, A
         "evidence": list(explanation.evidence) if explanation else [],
         "baseline_bound": baseline.bounds[row] or None,
         "bound": diff.side.bounds[row] or None,
-        "notes": comparison.marks(row, "time.mean"),
+        "notes": comparison.marks(row, "time.mean", (baseline, diff.side)),
     }

@@ -2,8 +2,11 @@
 
 import math
 from collections import Counter
+from collections.abc import Mapping, Sequence
 
+from profcompare.diff.explain import attribution
 from profcompare.diff.explain.attribution import REASONS
+from profcompare.diff.judge import reasons
 from profcompare.diff.results import (
     ADDED,
     BETTER,
@@ -17,7 +20,10 @@ from profcompare.diff.results import (
     WORSE,
     Comparison,
     Diff,
+    Judgement,
+    Replacement,
     Side,
+    Slice,
 )
 from profcompare.reports.style import Style
 from profcompare.support.text import listing, plural
@@ -26,6 +32,7 @@ _VISIBLE = 10  # percent; a reader would not call this "the same"
 _TALLY = {
     WORSE: "slower",
     BETTER: "faster",
+    CHANGED: "changed",
     UNSURE: "unsure",
     ADDED: "added",
     REMOVED: "removed",
@@ -33,57 +40,138 @@ _TALLY = {
     NOISE: "within noise",
     SAME: "the same",
 }
+_HOW = {
+    "added": "added",
+    "removed": "removed",
+    "calls": "more calls",
+    "mix": "other launch shapes",
+    "cost_per_call": "cost per call",
+}
+
+
+def row_noun(comparison: Comparison, capital: bool = False) -> str:
+    """What a row is."""
+    if comparison.by == "gpu":
+        return "GPU"
+    return comparison.by.capitalize() if capital else comparison.by
 
 
 def verdict_of(comparison: Comparison, diff: Diff, row: int) -> str:
-    """Of a kernel, on its cost per call. Of `(all)`, on the total."""
-    return str(diff.verdicts[row, comparison.column["time.total" if row == TOTAL else "time.mean"]])
+    """Of a kernel, on its cost per call. Of `(all)`, on the total per iteration."""
+    if row == TOTAL:
+        return diff.judgements[TOTAL].verdict
+    return str(diff.verdicts[row, comparison.column["time.mean"]])
 
 
-def _by(percent: float) -> str:
+def percent_of(comparison: Comparison, diff: Diff, row: int) -> float:
+    """The change that a sentence tells: the plain one, unless the verdict rests on another."""
+    judgement = diff.judgements[row]
+    plain = diff.change[row, comparison.column["time.total" if row == TOTAL else "time.mean"]]
+    contradicts = judgement.is_confirmed and not plain * judgement.rise > 0
+    differs = judgement.without_warm_up or judgement.is_rescaled or contradicts
+    return judgement.percent if differs else plain
+
+
+def by(percent: float) -> str:
+    direction = "slower" if percent > 0 else "faster"
     if percent >= 200 or percent <= -66.7:
-        factor = (1 + percent / 100) ** math.copysign(1, percent)
-        return f"{factor:,.1f}x {'slower' if percent > 0 else 'faster'}"
-    size = f"{abs(percent):.{0 if abs(percent) >= 10 else 1}f}%"
-    return f"{size} {'slower' if percent > 0 else 'faster'}"
+        return f"{(1 + percent / 100) ** math.copysign(1, percent):,.1f}x {direction}"
+    return f"{abs(percent):.{0 if abs(percent) >= 10 else 1}f}% {direction}"
 
 
 def headline(comparison: Comparison, diff: Diff) -> str:
-    label, baseline = diff.side.label, comparison.sides[0].label
-    percent = diff.change[TOTAL, comparison.column["time.total"]]
-    verdict = verdict_of(comparison, diff, TOTAL)
-    amount = f"{abs(percent):.1f}% {'more' if percent > 0 else 'less'} GPU time than {baseline}"
-    if verdict in (BETTER, WORSE) and (percent > 0) == (verdict == WORSE):
-        sentence = f"{label} takes {amount}."
-    elif verdict in (BETTER, WORSE):
-        sentence = f"Warm-up aside, {label} is {_TALLY[verdict]} than {baseline}."
-    elif verdict == CHANGED:
-        sentence = f"{label} takes {amount}, but for other work."
-    elif verdict == UNSURE:
-        sentence = f"{label} took {amount}, but the data cannot confirm that."
-    elif verdict == NOISE and abs(percent) >= _VISIBLE:
-        sentence = f"{label} took {amount}, but only through noise or warm-up."
-    elif verdict in (SAME, NOISE):
-        sentence = (
-            f"{label} takes the same GPU time as {baseline}{', within noise' * (verdict == NOISE)}."
-        )
-    else:
-        sentence = f"The total times of {label} and {baseline} cannot be compared."
+    tally = Counter(verdict_of(comparison, diff, row) for row in diff.ranking)
+    sentence = _of_total(comparison, diff, is_quiet=tally.keys() <= {NOISE, SAME, MISSING})
     if len(diff.ranking) == 1:
         return sentence
-    tally = Counter(verdict_of(comparison, diff, row) for row in diff.ranking)
     counts = [f"{tally[verdict]:,} {word}" for verdict, word in _TALLY.items() if tally[verdict]]
-    return f"{sentence} Kernels: {', '.join(counts)}."
+    return f"{sentence} {row_noun(comparison, capital=True)}s: {', '.join(counts)}."
+
+
+def _of_total(comparison: Comparison, diff: Diff, is_quiet: bool) -> str:
+    label, baseline, total = diff.side.label, comparison.sides[0].label, diff.judgements[TOTAL]
+    if total.verdict == MISSING:
+        return f"The total times of {label} and {baseline} cannot be compared."
+    if total.reason == reasons.VANISHED:
+        return f"{label} lacks most of the launches of {baseline}, so it may be incomplete."
+    plain = diff.change[TOTAL, comparison.column["time.total"]]
+    took = f"{label} took {_more_or_less(plain)} than {baseline}"
+    against = f"{baseline}{_terms(diff)}"
+    amount = f"{_more_or_less(percent_of(comparison, diff, TOTAL))} than {against}"
+    if total.is_confirmed:
+        return f"{label} takes {amount}."
+    if total.verdict == CHANGED:
+        return f"{took}, but only through its clock."
+    if total.verdict == UNSURE:
+        return f"{label} took {amount}, but the data cannot confirm that."
+    if abs(plain) >= _VISIBLE and not total.is_rescaled:
+        return f"{took}, but only through noise or warm-up."
+    if not is_quiet:
+        return f"The total of {label} is within noise of {against}, but its parts differ."
+    within = ", within noise" if total.verdict == NOISE else ""
+    return f"{label} takes the same GPU time as {against}{within}."
+
+
+def _more_or_less(percent: float) -> str:
+    return f"{abs(percent):.1f}% {'more' if percent > 0 else 'less'} GPU time"
+
+
+def _terms(diff: Diff) -> str:
+    total = diff.judgements[TOTAL]
+    terms = {
+        " per iteration": diff.capture_factor != 1,
+        " at the same clock": total.in_cycles,
+        ", warm-up aside": total.without_warm_up,
+    }
+    return "".join(filter(terms.get, terms))
 
 
 def split(diff: Diff, style: Style) -> str:
-    """Nothing when cost per call is the whole story."""
-    parts = {reason: values[TOTAL] for reason, values in diff.split.items() if values[TOTAL]}
-    if set(parts) <= {"cost_per_call"} or math.isnan(diff.contribution[TOTAL]):
+    """The parts of the change with their verdicts. Nothing when cost per call is all there is."""
+    parts = {kind: part for kind, part in diff.account.parts().items() if part.rise}
+    if set(parts) <= {"cost_per_call"} or diff.judgements[TOTAL].verdict == MISSING:
         return ""
-    ranked = sorted(parts, key=lambda reason: -abs(parts[reason]))
-    terms = ", ".join(f"{style.signed_time(parts[reason])} {REASONS[reason]}" for reason in ranked)
-    return f"The change of {style.signed_time(diff.contribution[TOTAL])} is {terms}."
+    terms = []
+    for kind in sorted(parts, key=lambda kind: -abs(parts[kind].rise)):
+        doubt = "" if parts[kind].is_confirmed else f" ({parts[kind].verdict})"
+        terms.append(f"{style.signed_time(parts[kind].rise)} {REASONS[kind]}{doubt}")
+    change = style.signed_time(sum(part.rise for part in parts.values()))
+    return f"The steady change of {change} is {', '.join(terms)}."
+
+
+def where_time_went(diff: Diff, rows: Sequence[int], names: Mapping[int, str], style: Style) -> str:
+    places = []
+    for move in attribution.largest_rises(diff, rows):
+        places.append(f"{names[move.row]} ({style.signed_time(move.rise)}, {_HOW[move.reason]})")
+    return f"The time went to {listing(places)}." if places else ""
+
+
+def of_gpus(diff: Diff) -> str:
+    """The GPUs or ranks that the whole run's figure does not stand for."""
+    gpus = attribution.standing_out(diff, TOTAL)
+    found = [f"{one.name} is {by(one.judgement.percent)}" for one in gpus]
+    return f"Taken alone, {listing(found)}." if found else ""
+
+
+def replacement(
+    comparison: Comparison, diff: Diff, one: Replacement, short: Mapping[str, str], style: Style
+) -> str:
+    old, new, exchange = comparison.sides[0].run, diff.side.run, one.exchange
+    came = listing((short[new.names[row] or ""] for row in exchange.kept + exchange.added), 3)
+    went = listing((short[old.names[row] or ""] for row in exchange.kept + exchange.removed), 3)
+    what = f"{came} replaced {went}" if exchange.is_located else f"{came} came, and {went} went"
+    if not (exchange.removed or exchange.added):
+        before, after = (run.columns["calls"][exchange.kept[0]] for run in (old, new))
+        what = f"{plural(after, 'call')} of {came} replaced {before:,.0f}"
+    return f"{what}: {_times(one.judgement, style)}."
+
+
+def _times(judgement: Judgement, style: Style) -> str:
+    if judgement.verdict == MISSING:
+        return "their times are not known"
+    before, after = style.quantities([judgement.before, judgement.after], "ns")
+    change = style.change(judgement.percent, judgement.before, judgement.after)
+    return f"{before} -> {after} in all ({change}, {judgement.verdict})"
 
 
 def interval(diff: Diff, row: int) -> str:
@@ -97,31 +185,50 @@ def cause(diff: Diff, row: int) -> str:
     explanation = diff.explanations.get(row)
     if explanation and explanation.causes:
         return f"Likely cause: {listing(explanation.causes)}."
-    return (
-        "No known cause fits the collected counters." if diff.judgements[row].is_confirmed else ""
-    )
+    is_confirmed = diff.judgements[row].is_confirmed
+    return "No known cause fits the collected counters." if is_confirmed else ""
 
 
 def kernel(comparison: Comparison, diff: Diff, row: int, name: str) -> str:
-    verdict = verdict_of(comparison, diff, row)
-    explanation = diff.explanations.get(row)
-    if verdict in (ADDED, REMOVED):
-        return (
-            f"{name} runs only in {(diff.side if verdict == ADDED else comparison.sides[0]).label}."
-        )
-    judgement, mean = diff.judgements[row], diff.change[row, comparison.column["time.mean"]]
-    by = _by(judgement.percent if judgement.without_warm_up else mean)
+    """What happened to its time, and then why."""
+    verdict, explanation = verdict_of(comparison, diff, row), diff.explanations.get(row)
+    sentence = time_of_kernel(comparison, diff, row, name)
     if verdict in (BETTER, WORSE):
-        return f"{name} is {by}. {cause(diff, row)}"
-    opening = {UNSURE: f"{name} may be {by}", MISSING: f"{name} has no time to compare"}
-    aside = ", warm-up aside" if judgement.without_warm_up else ""
-    same = f"{name} takes the same time{' within noise' * (verdict == NOISE)}{aside}"
-    sentence = opening.get(verdict, same)
+        return f"{sentence}. {cause(diff, row)}"
     if not explanation:
         return f"{sentence}."
     if verdict == UNSURE and explanation.causes:
         return f"{sentence}. If so, the likely cause: {listing(explanation.causes)}."
     return f"{sentence}, but {listing(explanation.causes) or 'something in it changed'}."
+
+
+def time_of_kernel(comparison: Comparison, diff: Diff, row: int, name: str) -> str:
+    """A clause with no full stop."""
+    verdict, judgement = verdict_of(comparison, diff, row), diff.judgements[row]
+    if verdict in (ADDED, REMOVED):
+        side = diff.side if verdict == ADDED else comparison.sides[0]
+        return f"{name} runs only in {side.label}"
+    if verdict == MISSING:
+        return f"{name} has no time to compare"
+    if judgement.basis == "slices":
+        return f"{name} is {_on_slices(diff.slices[row])}, with a level mean"
+    amount = by(percent_of(comparison, diff, row))
+    if judgement.reason == reasons.OTHER_CLOCK:
+        return f"{name} is {by(diff.change[row, comparison.column['time.mean']])} in as many cycles"
+    if verdict == CHANGED:
+        return f"{name} is {amount} per call, as work moved into or out of it"
+    if verdict == UNSURE:
+        return f"{name} may be {amount}"
+    if judgement.is_confirmed:
+        return f"{name} is {amount}{' at the same clock' if judgement.in_cycles else ''}"
+    within = " within noise" if verdict == NOISE else ""
+    aside = ", warm-up aside" if judgement.without_warm_up else ""
+    return f"{name} takes the same time{within}{aside}"
+
+
+def _on_slices(slices: list[Slice]) -> str:
+    furthest = sorted(slices, key=lambda one: -one.judgement.size)[:2]
+    return listing(f"{by(one.judgement.percent)} on {one.name}" for one in furthest)
 
 
 def bound(sides: list[Side], row: int) -> str:

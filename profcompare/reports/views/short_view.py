@@ -7,12 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from profcompare.diff.results import (
-    BETTER,
     NOISE,
     REAL,
     SAME,
     TOTAL,
-    WORSE,
     Comparison,
     Diff,
 )
@@ -20,6 +18,7 @@ from profcompare.reports.blocks import Block, Table, Text, letter
 from profcompare.reports.render import terminal
 from profcompare.reports.style import Style
 from profcompare.reports.views import sentences
+from profcompare.reports.views.kernel_table import kernel_changes
 from profcompare.reports.views.view import View, title
 from profcompare.support.text import plural
 
@@ -30,8 +29,7 @@ _KEY_METRICS = (
     *("mfma.utilization", "lds.conflicts_per_access", "l1.hit_rate", "l2.hit_rate"),
     *("memory.bandwidth", "limit.compute", "limit.memory"),
 )
-_FEW_COUNTERS, _FEW_KERNELS = 12, 8
-_QUIET = 2
+_FEW_COUNTERS = 12
 
 
 @dataclass(frozen=True)
@@ -75,8 +73,7 @@ def overview(view: View, budget: _Budget | None = None) -> list[Block]:
         blocks += [*kernel_list(view, 0, most), *_profile(view)]
     for number, diff in enumerate(comparison.diffs[: budget.detailed], 1):
         blocks.append(Text(sentences.headline(comparison, diff), heading=True))
-        if text := sentences.split(diff, view.style):
-            blocks.append(Text(text, joined=True))
+        blocks += [Text(text, joined=True) for text in view.story(diff, budget.explained)]
         blocks += differences(view, diff, number, budget.differences)
         blocks += kernel_changes(view, diff, number, most)
         blocks += _explanations(view, diff, budget.explained)
@@ -96,48 +93,6 @@ def differences(view: View, diff: Diff, number: int, most: int) -> Iterator[Bloc
         yield Table(["Configuration", "A", letter(number)], rows, "nrr")
     if len(found) > most:
         yield Text(f"... and {plural(len(found) - most, 'more difference')}", joined=True)
-
-
-def kernel_changes(view: View, diff: Diff, number: int, most: int) -> Iterator[Block]:
-    comparison, style = view.comparison, view.style
-    sides = (comparison.sides[0], diff.side)
-
-    def priority(row: int) -> int:
-        """What is known to have changed must not be crowded out by the noise of big kernels."""
-        verdict = sentences.verdict_of(comparison, diff, row)
-        other_work = diff.split["calls"][row] or diff.split["mix"][row]
-        if verdict in (NOISE, SAME) and not (abs(other_work) > 0 or row in diff.explanations):
-            return _QUIET
-        return 0 if verdict in (BETTER, WORSE) else 1
-
-    # Every pairing of unequal names is printed, as far as there is room.
-    notable = sum(priority(row) < _QUIET for row in diff.ranking)
-    count = most if style.top or style.everything else min(most, max(notable, _FEW_KERNELS))
-    chosen = {*sorted(diff.ranking, key=priority)[:count], *list(diff.pairings)[:most]}
-    rows = []
-    for row in (row for row in diff.ranking if row in chosen):
-        calls = [side.run.columns["calls"][row] for side in sides]
-        means = style.quantities([comparison.value(side, row, "time.mean") for side in sides], "ns")
-        rows.append(
-            [
-                view.name(row, diff),
-                " -> ".join(
-                    dict.fromkeys(f"{round(n, 1):,.10g}" for n in calls if not math.isnan(n))
-                ),
-                *("-" if math.isnan(n) else text for n, text in zip(calls, means, strict=True)),
-                *view.change(diff, row, "time.mean"),
-                sentences.interval(diff, row),
-                style.signed_time(diff.contribution[row]),
-            ]
-        )
-    header = ["Kernel", "Calls", "A", letter(number), "Change", "", "95% interval", "Of total"]
-    yield Table(header, rows, "nrrrrvrr", optional=(1, 7))
-    if rest := [row for row in diff.ranking if row not in chosen]:
-        quiet = all(priority(row) == _QUIET for row in rest)
-        total = diff.contribution[rest].sum()
-        together = "" if math.isnan(total) else f", together {style.signed_time(total)}"
-        kernels = plural(len(rest), "more kernel") + " with no clear change" * quiet
-        yield Text(f"... and {kernels}{together}", joined=True)
 
 
 def _explanations(view: View, diff: Diff, most: int) -> Iterator[Block]:
@@ -188,6 +143,7 @@ def kernel_list(view: View, number: int, most: int) -> Iterator[Block]:
                     "n/a" if math.isnan(share := side.percent_of_time[row]) else f"{share:.1f}%",
                     row,
                     "time.mean",
+                    [side],
                 ),
                 side.bounds[row],
             ]

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from profcompare.diff.results import TOTAL, Comparison, Diff
+from profcompare.diff.results import CHANGED, TOTAL, Comparison, Diff, Side
 from profcompare.metrics.selection import Line
 from profcompare.model import kernel_names
 from profcompare.reports.blocks import Block, Table, Text, letter, marked
@@ -24,9 +24,13 @@ class View:
         names = (name for side in self.comparison.sides for name in side.run.names if name)
         calls = np.array([side.run.columns["calls"] for side in self.comparison.sides])
         # What the other columns of the table of kernels take.
-        taken = 58 + 10 * bool((np.ptp(calls, axis=0) > 0).any())
-        taken += 18 * (self.comparison.sides[0].repeats > 2)
-        return kernel_names.shorten(names, min(max(self.style.width - taken, 26), 64))
+        taken = 68 if (np.ptp(calls, axis=0) > 0).any() else 58
+        if self.comparison.sides[0].repeats > 2:
+            taken += 18
+        widths = kernel_names.WIDTHS
+        return kernel_names.shorten(
+            names, min(max(self.style.width - taken, widths[0]), widths[-1])
+        )
 
     def name(self, row: int, diff: Diff | None = None) -> str:
         """With both names of a renamed kernel."""
@@ -35,8 +39,8 @@ class View:
             dict.fromkeys(self.short[x] for side in sides if (x := side.run.names[row]))
         )
 
-    def marked(self, word: str, row: int, key: str) -> str:
-        numbers = self.comparison.marks(row, key)
+    def marked(self, word: str, row: int, key: str, sides: Sequence[Side] = ()) -> str:
+        numbers = self.comparison.marks(row, key, sides)
         self.cited.update(numbers)
         return marked(word, numbers)
 
@@ -44,38 +48,44 @@ class View:
         """The change and its verdict."""
         at = self.comparison.column[name]
         percent = self.style.change(diff.change[row, at], diff.before[row, at], diff.after[row, at])
-        return [
-            percent,
-            self.marked(diff.verdicts[row, at], row, self.comparison.metrics[name].key),
-        ]
+        key, sides = self.comparison.metrics[name].key, (self.comparison.sides[0], diff.side)
+        return [percent, self.marked(diff.verdicts[row, at], row, key, sides)]
+
+    def change_in_time(self, diff: Diff, row: int) -> list[str]:
+        """Of a kernel's mean or the run's total, as the verdict has it if it was rescaled."""
+        judgement, key = diff.judgements[row], "time.total" if row == TOTAL else "time.mean"
+        percent, _ = self.change(diff, row, key)
+        if judgement.is_rescaled and judgement.verdict != CHANGED:
+            percent = self.style.change(judgement.percent, judgement.before, judgement.after)
+        verdict = sentences.verdict_of(self.comparison, diff, row)
+        return [percent, self.marked(verdict, row, key, (self.comparison.sides[0], diff.side))]
 
     def runs(self, most: int | None = None) -> list[Block]:
         comparison, rows = self.comparison, []
         sides = comparison.sides[:most]
-        totals = self.style.quantities(
-            [comparison.value(s, TOTAL, "time.total") for s in sides], "ns"
-        )
-        for number, (side, total) in enumerate(zip(sides, totals, strict=True)):
-            summary = side.run.summary
-            work = plural(round(np.nan_to_num(side.run.columns["calls"][TOTAL]), 1), "dispatch")
-            work += f", {len(summary.ranks)} ranks" * (len(summary.ranks) > 1)
-            work += f" x {side.repeats} runs" * (side.repeats > 1)
-            gpu = clip(summary.system.name, 24) + " (synthetic)" * summary.system.synthetic
+        totals = [comparison.value(side, TOTAL, "time.total") for side in sides]
+        for number, total in enumerate(self.style.quantities(totals, "ns")):
+            side, system = sides[number], sides[number].run.summary.system
+            gpu = clip(system.name, 24) + (" (synthetic)" if system.synthetic else "")
             change = (
-                self.change(comparison.diffs[number - 1], TOTAL, "time.total")
-                if number
-                else ["", ""]
+                self.change_in_time(comparison.diffs[number - 1], TOTAL) if number else ["", ""]
             )
-            rows.append([letter(number), clip(side.label, 80), gpu, work, total, *change])
+            rows.append([letter(number), clip(side.label, 80), gpu, _work(side), total, *change])
         blocks: list[Block] = [Table([], rows, "tntrrrv", optional=(3,))]
-        if len(sides) < len(comparison.sides):
-            blocks.append(
-                Text(
-                    f"... and {plural(len(comparison.sides) - len(sides), 'more run')}", joined=True
-                )
-            )
+        if hidden := len(comparison.sides) - len(sides):
+            blocks.append(Text(f"... and {plural(hidden, 'more run')}", joined=True))
         spreads = filter(None, (sentences.spread(side, self.short, self.style) for side in sides))
         return blocks + [Text(text, joined=bool(n)) for n, text in enumerate(spreads)]
+
+    def story(self, diff: Diff, most: int = 3) -> list[str]:
+        """What follows the headline: the parts of the change, and what replaced what."""
+        texts = [sentences.of_gpus(diff), sentences.split(diff, self.style)]
+        largest = sorted(diff.replacements, key=lambda one: -one.judgement.before)
+        for one in largest[:most]:
+            texts.append(sentences.replacement(self.comparison, diff, one, self.short, self.style))
+        if len(largest) > most:
+            texts.append(f"... and {plural(len(largest) - most, 'smaller replacement')}.")
+        return list(filter(None, texts))
 
     def notes(self, most: int | None = None) -> list[Block]:
         """All but those on metrics that are not shown. One that nothing cites names its kernels."""
@@ -121,6 +131,13 @@ class View:
     def has_value(self, row: int, line: Line) -> bool:
         at = self.comparison.column[line.metric.id]
         return any(not np.isnan(side.run.values[row, at]) for side in self.comparison.sides)
+
+
+def _work(side: Side) -> str:
+    work = plural(round(np.nan_to_num(side.run.columns["calls"][TOTAL]), 1), "dispatch")
+    if len(side.run.summary.ranks) > 1:
+        work += f", {len(side.run.summary.ranks)} ranks"
+    return f"{work} x {side.repeats} runs" if side.repeats > 1 else work
 
 
 def title(line: Line) -> str:

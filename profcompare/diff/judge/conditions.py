@@ -1,0 +1,66 @@
+"""How far the two runs are comparable at all: hardware, timer, clocks and code."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from profcompare.diff import thresholds as limits
+from profcompare.diff.judge import tolerances
+from profcompare.diff.judge.figures import Figures
+from profcompare.diff.match.shapes import Matched
+from profcompare.metrics import hardware
+from profcompare.model.run import LAUNCH_FACTS, Array, Timer
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Conditions:
+    same_gpu: bool
+    same_ranks: bool
+    same_timer: bool
+    clock_ratios: Array  # by row: what takes the second run's time to the baseline's clock
+    new_instructions: Array  # by row
+    new_code: Array  # by row: that, or other launch facts
+
+
+def conditions_of(matched: Matched, figures: list[Figures]) -> Conditions:
+    old, new = (run.summary for run in matched.runs)
+    same_gpu = hardware.same_gpu(old.system, new.system)
+    measures_clocks = same_gpu and old.timer is new.timer is Timer.REPLAY
+    new_instructions = _new_instructions(figures)
+    return Conditions(
+        same_gpu=same_gpu,
+        same_ranks=old.ranks == new.ranks or len(old.ranks) + len(new.ranks) < 2,
+        same_timer=old.timer is new.timer,
+        clock_ratios=_clock_ratios(matched) if measures_clocks else np.ones(len(matched.paired)),
+        new_instructions=new_instructions,
+        new_code=new_instructions | _new_launch_facts(matched) | matched.reshaped,
+    )
+
+
+def _clock_ratios(matched: Matched) -> Array:
+    def values(key: str) -> list[Array]:
+        return [run.values[:, run.column[key]] for run in matched.runs]
+
+    before, after = values("gpu.clock")
+    differs = np.maximum(after / before, before / after) > 1 + limits.OTHER_CLOCK
+    if "memory.bandwidth_percent" in matched.runs[0].formulas.metrics:
+        differs &= ~(np.minimum(*values("memory.bandwidth_percent")) >= limits.MEMORY_BOUND)
+    return np.where(differs, after / before, 1.0)
+
+
+def _new_instructions(figures: list[Figures]) -> Array:
+    before, after = (one.columns for one in figures)
+    changed = np.zeros(len(before["duration"]), dtype=bool)
+    for name in before.keys() & after.keys():
+        if "inst" in name.lower() and tolerances.is_exact(name):
+            changed |= np.abs(after[name] - before[name]) > limits.SAME_INSTRUCTIONS * before[name]
+    return changed
+
+
+def _new_launch_facts(matched: Matched) -> Array:
+    changed = np.zeros(len(matched.paired), dtype=bool)
+    for fact in LAUNCH_FACTS:
+        before, after = (run.launch_facts[fact] for run in matched.runs)
+        differs = np.abs(after - before) > matched.resolution(fact)
+        changed |= differs & ~matched.mixed if fact in ("grid", "workgroup") else differs
+    return changed

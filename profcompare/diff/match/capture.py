@@ -1,0 +1,84 @@
+"""Is one capture just longer than the other? Then the two are compared per iteration."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from profcompare.diff import thresholds as limits
+from profcompare.diff.match.traits import Traits, traits_of
+from profcompare.summary.summary import Summary
+
+
+@dataclass(frozen=True)
+class Capture:
+    factor: float = 1.0  # the run's iterations over the baseline's
+    own_factors: dict[str, float] = field(default_factory=dict)  # of kernels, where they differ
+
+    def factor_of(self, kernel: str) -> float:
+        return self.own_factors.get(kernel, self.factor)
+
+
+def capture_of(baseline: Summary, run: Summary, baseline_of: dict[str, str]) -> Capture:
+    """More calls of only some kernels are more work, and no longer capture."""
+    if _calls(baseline) == {baseline_of.get(name, ""): n for name, n in _calls(run).items()}:
+        return Capture()
+    old, new = traits_of(baseline), traits_of(run)
+    pairs = {name: (old[partner], new[name]) for name, partner in baseline_of.items()}
+    ratios = {k: b.calls / a.calls for k, (a, b) in pairs.items() if not _is_batched(a, b)}
+    moved = sorted((x for x in ratios.values() if x != 1), key=lambda x: abs(math.log(x)))
+    if not moved:
+        return Capture()
+    factor = moved[(len(moved) - 1) // 2]
+    against = {name for name, ratio in ratios.items() if (ratio - 1) * (factor - 1) <= 0}
+    following = {name for name in ratios.keys() - against if _follows(*pairs[name], factor)}
+    if 2 * len(following) < len(moved) or not _leads(following, against, pairs):
+        return Capture()
+    looping = _in_the_loop(run, following) if factor > 1 else set()
+    if factor < 1:
+        partners = _in_the_loop(baseline, {baseline_of[name] for name in following})
+        looping = {name for name in against if baseline_of[name] in partners}
+    if any(not _follows(*pairs[name], factor) for name in against & looping):
+        return Capture()
+    set_up = dict.fromkeys(against | {x for x in new if new[x].calls == 1} - following, 1.0)
+    return Capture(factor, set_up | {name: ratios[name] for name in following})
+
+
+def _calls(summary: Summary) -> dict[str, float]:
+    return (summary.groups.groupby("kernel").calls.sum() / summary.repeats).to_dict()
+
+
+def _is_batched(old: Traits, new: Traits) -> bool:
+    """The same work in fewer or more launches."""
+    fewer, more = sorted((old.calls, new.calls))
+    same_work = old.work_items > 0 and math.isclose(old.work_items, new.work_items, rel_tol=0.1)
+    return same_work and more >= limits.BATCHING * fewer
+
+
+def _follows(old: Traits, new: Traits, factor: float) -> bool:
+    """A capture can start or stop in the middle of an iteration."""
+    expected = factor * old.calls
+    return abs(new.calls - expected) <= max(limits.CAPTURE_TOLERANCE * expected, factor, 1)
+
+
+def _leads(following: set[str], against: set[str], pairs: dict[str, tuple[Traits, Traits]]) -> bool:
+    """Whether the kernels that follow the factor are the program, and the rest its set-up."""
+
+    def time_share(names: set[str]) -> float:
+        return sum(pairs[name][0].time_share for name in names)
+
+    if against and (len(following) < 2 or time_share(against) > limits.SET_UP_SHARE):
+        return False
+    if len(following) > 2:
+        return True
+    # Of one or two kernels, more calls in further shapes are more work.
+    grids = [(pairs[name][0].grids, pairs[name][1].grids) for name in following]
+    return time_share(following) > 0.5 and all(old == new or not old & new for old, new in grids)
+
+
+def _in_the_loop(summary: Summary, following: Collection[str]) -> set[str]:
+    """The kernels with a launch among the middle half of those kernels' launches."""
+    kernel = summary.groups.kernel.to_numpy()[summary.launches.group]
+    ids = summary.launches.dispatch
+    of_loop = summary.groups.kernel.isin(following).to_numpy()[summary.launches.group]
+    start, end = ids[of_loop].quantile([0.25, 0.75])
+    return set(kernel[ids.between(start, end).to_numpy()])

@@ -1,0 +1,104 @@
+"""The kernels that a user's word stands for, in -k, --pair and policies."""
+
+import re
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+
+from profcompare.model import kernel_names
+from profcompare.support.errors import UsageError
+from profcompare.support.text import clip, listing, nearest, plural
+
+Pair = str | tuple[str, str]
+
+
+def matching(pattern: str, kernels: Sequence[str]) -> list[str]:
+    """An exact name wins, then a name as it is displayed, then a glob."""
+    if (exact := kernel_names.normalize(pattern)) in kernels:
+        return [exact]
+    by_plain_name, by_glob = [], []
+    for name in kernels:
+        function, arguments = kernel_names.parts(name)
+        if pattern in (function, function + arguments):
+            by_plain_name.append(name)
+        elif any(fnmatchcase(text, pattern) for text in (name, function, function + arguments)):
+            by_glob.append(name)
+    return by_plain_name or by_glob or _shortened_to(pattern, kernels)
+
+
+def _shortened_to(short: str, kernels: Sequence[str]) -> list[str]:
+    """A short name depends on the terminal's width, and on the names that it stood among."""
+    stem = re.split(r"\.\.|[<( ]", short.removeprefix("void "))[0]
+    family = [name for name in kernels if stem in name]
+    if not stem or stem == short:
+        return []
+    for width in kernel_names.WIDTHS:
+        for name, shown in kernel_names.shorten(family, width).items():
+            if shown == short:
+                return [name]
+    return [name for name in family if _could_show_as(name, short)]
+
+
+def _could_show_as(name: str, short: str) -> bool:
+    """Among other names: the function, perhaps cut, and some words of the rest in order."""
+    function, _, rest = re.sub(r" #\d+$", "", short).partition("<")
+    pieces = map(re.escape, function.split(".."))
+    if not re.fullmatch(".*".join(pieces), kernel_names.parts(name)[0]):
+        return False
+    words = set(re.findall(r"\w+", name))
+    for word in re.findall(r"\w+(?:\.\.)?|\.\.\w+", rest.replace("..", ".. ..")):
+        is_cut = ".." in word
+        if not (word.strip(".") in name if is_cut else word in words):
+            return False
+    return True
+
+
+def is_index(word: str, kernels: Sequence[str]) -> bool:
+    return bool(re.fullmatch(r"-?[0-9]{1,12}", word)) and word not in kernels
+
+
+def by_index(word: str, ranking: Sequence[str], label: str) -> str:
+    if not 0 <= int(word) < len(ranking):
+        known = f"{plural(len(ranking), 'kernel')}, numbered 0 to {len(ranking) - 1}"
+        raise UsageError(f"-k {word}: {label} has {known}; see --list-stats")
+    return ranking[int(word)]
+
+
+def no_match(option: str, word: str, kernels: Iterable[str]) -> UsageError:
+    hint = nearest(word, {kernel_names.parts(name)[0] for name in kernels})
+    return UsageError(f"{option}: no kernel matches '{clip(word)}'{hint or '; see --list-stats'}")
+
+
+def stated_pairs(
+    options: Sequence[Pair], baseline: Sequence[str], runs: Sequence[Sequence[str]]
+) -> list[dict[str, str]]:
+    """For each run, the baseline kernel that --pair gives to a kernel of its own."""
+    pairs: list[dict[str, str]] = [{} for _ in runs]
+    for option in options:
+        old, new = option if isinstance(option, tuple) else _split(option, baseline)
+        if not (kernel := _the_one(old, baseline)):
+            raise no_match("--pair", old, baseline)
+        partners = [_the_one(new, kernels) for kernels in runs]
+        if not any(partners):
+            raise no_match("--pair", new, set().union(*runs))
+        for of_run, partner in zip(pairs, partners, strict=True):
+            if partner and (partner in of_run or kernel in of_run.values()):
+                raise UsageError(f"--pair: '{clip(old)}' or '{clip(new)}' is in two pairs")
+            if partner:
+                of_run[partner] = kernel
+    return pairs
+
+
+def _split(option: str, baseline: Sequence[str]) -> tuple[str, str]:
+    """A name can hold an equals sign itself, as in operator==."""
+    splits = [(option[: at.start()], option[at.end() :]) for at in re.finditer("=", option)]
+    if not splits:
+        raise UsageError(f"--pair {clip(option)}: expected OLD=NEW")
+    return next((split for split in splits if matching(split[0], baseline)), splits[0])
+
+
+def _the_one(pattern: str, kernels: Sequence[str]) -> str | None:
+    found = matching(pattern, kernels)
+    if len(found) > 1:
+        names = listing(kernel_names.shorten(found, 60).values())
+        raise UsageError(f"--pair: '{clip(pattern)}' matches {names}; name one of them")
+    return found[0] if found else None

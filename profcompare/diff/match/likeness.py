@@ -1,0 +1,70 @@
+"""Kernel names without the parts that change from one build to the next.
+
+Each function gives the family that a name belongs to, or nothing if it does not apply.
+"""
+
+import re
+
+from profcompare.model.kernel_names import parts
+
+_LONGEST_STEM = 200
+_NUMBERED = re.compile(r"(triton_.*?|\w*fusion\w*?|wrapped_\w+?)(?:[._]+\d+)*")
+_BUILD_SPECIFIC = re.compile(
+    r"""
+    (?<=__omp_offloading_)[0-9a-f]+_[0-9a-f]+   # OpenMP's device and file ids
+    | (?<![0-9a-z])(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{8,}(?![0-9a-z])   # a hash
+    | \.(intern|llvm|__uniq)\.[0-9a-f]+
+    | (/[\w.+-]+)+/(?=[\w+-]+\.\w+)   # the folder of a source file
+    """,
+    re.VERBOSE,
+)
+_SOURCE_LINE = re.compile(r"(?<=_l)\d+$|(?<=_)\d+(?=_gpu$)|:\d+(:\d+)?")
+_LIBRARY_GEMM = re.compile(r"^Cijk_|^nvjet_|gemm|gemv|xmma|^_?matmul", re.IGNORECASE)
+
+
+def without_number(name: str) -> str:
+    """Triton and XLA count the kernels that they generate."""
+    found = _NUMBERED.fullmatch(parts(name)[0])
+    return found[1] if found else ""
+
+
+def without_signature(name: str) -> str:
+    return "".join(parts(name)).replace(" ", "")
+
+
+def without_hashes(name: str) -> str:
+    return _BUILD_SPECIFIC.sub("", name)
+
+
+def without_lines(name: str) -> str:
+    return _SOURCE_LINE.sub("", without_hashes(name))
+
+
+def without_constants(name: str) -> str:
+    """The function and the types among its template arguments."""
+    function, arguments = parts(name)
+    return function + re.sub(r"\d+|true|false", "", arguments)
+
+
+def function_alone(name: str) -> str:
+    return parts(name)[0]
+
+
+def without_sizes(name: str) -> str:
+    """`gemm_64x64x4` and `gemm_128x128x16`. Tensile spells all its tuning after `_MT`."""
+    function = parts(name)[0]
+    if function.startswith("Cijk_"):
+        return function.partition("_MT")[0]
+    return re.sub(r"\d+", "#", function) if re.search(r"\d\d|\dx\d", function) else ""
+
+
+def library_gemm(name: str) -> str:
+    """A library picks among these for the same multiplication."""
+    return "gemm" if _LIBRARY_GEMM.search("".join(parts(name))) else ""
+
+
+def stems(name: str) -> list[str]:
+    """`copy_vec4` may be a version of `copy_vec` or of `copy`."""
+    function = parts(name)[0][:_LONGEST_STEM]
+    joints = re.finditer(r"(?<=\w{3})(_|(?<=[a-z])[A-Z\d])", function)
+    return [function[: joint.start()] for joint in joints]

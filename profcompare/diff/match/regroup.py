@@ -1,0 +1,66 @@
+"""--by: makes something other than a kernel the row. Its name then stands for the kernel's."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+
+import numpy as np
+
+from profcompare.diff.match.alignment import Aligned
+from profcompare.diff.match.places import places_of
+from profcompare.diff.match.shapes import shape_name
+from profcompare.model.kernel_names import with_detail
+from profcompare.model.run import LAUNCH_FACTS
+from profcompare.summary.summary import Summary
+from profcompare.support.errors import UsageError
+
+# For each group of a run: what identifies its row in every run, and the row's name in this one.
+_Rows = list[tuple[Hashable, str]]
+
+
+def _by_shape(summary: Summary) -> _Rows:
+    rows: _Rows = []
+    columns = summary.groups[["kernel", "member", "grid", "workgroup"]]
+    for kernel, member, grid, workgroup in columns.itertuples(index=False):
+        shape = shape_name(grid, workgroup)
+        rows.append(((member, shape), with_detail(kernel, shape)))
+    return rows
+
+
+def _by_gpu(summary: Summary) -> _Rows:
+    place, names = places_of(summary)
+    return [(number, names[number]) for number in place.tolist()]
+
+
+_WAYS: dict[str, Callable[[Summary], _Rows]] = {"shape": _by_shape, "gpu": _by_gpu}
+_OF_ONE_KERNEL = ("shape",)
+
+
+def regroup(runs: list[Aligned], by: str) -> list[Aligned]:
+    if by == "kernel":
+        return runs
+    if by not in _WAYS:
+        raise UsageError(f"by: '{by}' is not one of kernel, {', '.join(_WAYS)}")
+    labelled = [_WAYS[by](run.summary) for run in runs]
+    summaries, names_by_key = [], []
+    keys: dict[Hashable, None] = {}  # in the order of the first run that has each, longest first
+    for run, rows in zip(runs, labelled, strict=True):
+        summaries.append(_renamed(run.summary, [name for _, name in rows], by))
+        names_by_key.append(dict(rows))
+        key_of = {name: key for key, name in rows}
+        keys |= dict.fromkeys(key_of[name] for name in summaries[-1].ranking)
+    regrouped = []
+    for run, summary, names in zip(runs, summaries, names_by_key, strict=True):
+        how = {}
+        if by in _OF_ONE_KERNEL:
+            renamed = zip(summary.groups.kernel, run.summary.groups.kernel, strict=True)
+            how = {row: run.how[kernel] for row, kernel in renamed if kernel in run.how}
+        regrouped.append(replace(run, summary=summary, names=list(map(names.get, keys)), how=how))
+    return regrouped
+
+
+def _renamed(summary: Summary, names: list[str], by: str) -> Summary:
+    renamed = summary.with_columns(kernel=names, own_kernel=summary.groups.kernel)
+    means = summary.means
+    if by not in _OF_ONE_KERNEL:
+        means = means.assign(**dict.fromkeys(LAUNCH_FACTS, np.nan))
+    return replace(renamed, means=means, stated_quantiles={}, stated_predecessors={})

@@ -1,0 +1,128 @@
+"""Fusions, splits and batching: which kernels took over the work of which."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from profcompare.diff import thresholds as limits
+from profcompare.diff.match.shapes import Matched
+from profcompare.model.kernel_names import is_of_runtime
+from profcompare.model.run import Array
+from profcompare.summary.summary import Summary
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """Rows whose work is comparable only together."""
+
+    removed: list[int]
+    added: list[int]
+    kept: list[int]  # in both runs, but with more or less to do in a call
+    is_located: bool = True  # they stand in the same place in the launch order
+
+    @property
+    def rows(self) -> list[int]:
+        return [*self.removed, *self.added, *self.kept]
+
+
+@dataclass(frozen=True)
+class _Chain:
+    """Kernels of one run only that follow one another, and the paired ones next to them."""
+
+    rows: set[int]
+    follows: set[int]
+    precedes: set[int]
+
+
+def exchanges_of(matched: Matched, wholes: Sequence[Summary], growth: Array) -> list[Exchange]:
+    """`growth` is +1 for the rows whose calls now do more, and -1 for those that do less."""
+    calls = [
+        np.bincount(run.rows, run.summary.groups.calls / scale, len(growth)) / run.summary.repeats
+        for run, scale in zip(matched.runs, (1, matched.factors), strict=True)
+    ]
+    batched = _batched(matched, calls, growth)
+    found = [Exchange(removed=[], added=[], kept=[row]) for row in batched]
+    old_chains, new_chains = (_chains(matched, side, wholes[side]) for side in (0, 1))
+    unplaced = Exchange(removed=[], added=[], kept=[], is_located=False)
+    taken = set(batched)
+    for old, new in _side_by_side(old_chains, new_chains):
+        kept = _sharing_work(old, growth > 0, calls[1], calls[0])
+        kept |= _sharing_work(new, growth < 0, calls[0], calls[1])
+        kept -= taken
+        taken |= kept
+        if kept or (old.rows and new.rows):
+            found.append(Exchange(sorted(old.rows), sorted(new.rows), sorted(kept)))
+        else:
+            unplaced.removed.extend(sorted(old.rows))
+            unplaced.added.extend(sorted(new.rows))
+    return [*found, unplaced] if unplaced.removed and unplaced.added else found
+
+
+def _batched(matched: Matched, calls: list[Array], growth: Array) -> list[int]:
+    """Much fewer calls that each do more, or the reverse."""
+    rows = []
+    for row in np.flatnonzero(growth * (calls[1] - calls[0]) < 0).tolist():
+        fewer, more = sorted((calls[0][row], calls[1][row]))
+        less, most = sorted(run.columns["total_duration"][row] for run in matched.runs)
+        # A capture that was cut short has fewer calls too, and the first may be slow.
+        keeps_its_work = matched.reshaped[row] or 4 * less >= most
+        if more >= limits.BATCHING * fewer and keeps_its_work:
+            rows.append(row)
+    return rows
+
+
+def _chains(matched: Matched, side: int, whole: Summary) -> list[_Chain]:
+    names = matched.runs[side].names[:-1]
+    row_of = {name: row for row, name in enumerate(names) if name and not is_of_runtime(name)}
+    chain_of = {
+        row: _Chain({row}, set(), set()) for row in row_of.values() if not matched.paired[row]
+    }
+    if not chain_of:
+        return []
+    steps = []
+    for name, earlier in whole.predecessors.items():
+        if name in row_of and earlier in row_of:
+            steps.append((row_of[earlier], row_of[name]))
+    for first, second in steps:
+        if first in chain_of and second in chain_of and chain_of[first] is not chain_of[second]:
+            smaller, larger = sorted((chain_of[first], chain_of[second]), key=lambda x: len(x.rows))
+            larger.rows.update(smaller.rows)
+            chain_of |= dict.fromkeys(smaller.rows, larger)
+    for first, second in steps:
+        if first in chain_of and second not in chain_of:
+            chain_of[first].precedes.add(second)
+        elif second in chain_of and first not in chain_of:
+            chain_of[second].follows.add(first)
+    return list({id(chain): chain for chain in chain_of.values()}.values())
+
+
+def _side_by_side(olds: list[_Chain], news: list[_Chain]) -> list[tuple[_Chain, _Chain]]:
+    """Chains that follow or precede the same kernel. The others meet an empty one."""
+    nothing = _Chain(set(), set(), set())
+    waiting = defaultdict(list)
+    for new in news:
+        for anchor in _anchors(new):
+            waiting[anchor].append(new)
+    pairs, taken = [], set()
+    for old in olds:
+        nearby = [new for anchor in _anchors(old) for new in waiting[anchor]]
+        partner = next((new for new in nearby if id(new) not in taken), nothing)
+        taken.add(id(partner))
+        pairs.append((old, partner))
+    return pairs + [(nothing, new) for new in news if id(new) not in taken]
+
+
+def _anchors(chain: _Chain) -> list[tuple[str, int]]:
+    after = [("after", row) for row in sorted(chain.follows)]
+    return after + [("before", row) for row in sorted(chain.precedes)] or [("alone", 0)]
+
+
+def _sharing_work(
+    chain: _Chain, may_hold_it: Array, own_calls: Array, its_calls: Array
+) -> set[int]:
+    """The neighbours that do the chain's work in the run that lacks it."""
+    most = max((its_calls[row] for row in chain.rows), default=0)
+    neighbours = chain.follows | chain.precedes
+    return {row for row in neighbours if may_hold_it[row] and own_calls[row] >= 0.9 * most}

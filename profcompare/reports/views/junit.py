@@ -1,0 +1,51 @@
+"""A gate's outcome as JUnit XML: a test case per kernel, and an error for what is undecided."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from profcompare.gate.outcome import Finding, Outcome
+from profcompare.gate.policy import FAIL
+from profcompare.reports.style import Style
+from profcompare.reports.views.gate_report import remarks, statement
+from profcompare.support.text import printable
+
+
+def as_junit(outcome: Outcome) -> Iterator[str]:
+    comparison = outcome.comparison
+    by_row = defaultdict(list)
+    for finding in outcome.findings:
+        by_row[finding.row].append(finding)
+    suite = Element("testsuite", name="profcompare")
+    for row in dict.fromkeys([*by_row, *sorted(set().union(*outcome.checked.values()))]):
+        name = comparison.sides[-1].run.names[row] or comparison.name(row)
+        case = _add(suite, "testcase", classname="profcompare", name=name)
+        _add_findings(case, outcome, by_row[row])
+    for number, reason in enumerate(outcome.undecided, 1):
+        case = _add(suite, "testcase", classname="profcompare", name=f"undecided {number}")
+        _add(case, "error", reason, message=reason)
+    for count, path in (("tests", "testcase"), ("failures", "*/failure"), ("errors", "*/error")):
+        suite.set(count, str(len(suite.findall(path))))
+    _add(suite, "system-out", "\n".join([*(x.text for x in comparison.notes), *outcome.skipped]))
+    suites = Element("testsuites", suite.attrib)
+    suites.append(suite)
+    indent(suites)
+    yield f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(suites, "unicode")}\n'
+
+
+def _add_findings(case: Element, outcome: Outcome, findings: list[Finding]) -> None:
+    failures: list[str] = []
+    warnings: list[str] = []
+    for finding in findings:
+        text = f"{statement(outcome, finding, Style())} {remarks(outcome, finding)}".strip()
+        (failures if finding.severity == FAIL else warnings).append(text)
+    if failures:
+        _add(case, "failure", "\n".join(failures), message=failures[0])
+    if warnings:
+        _add(case, "system-out", "\n".join(f"Warning: {text}" for text in warnings))
+
+
+def _add(parent: Element, tag: str, text: str = "", **attributes: str) -> Element:
+    element = SubElement(parent, tag, {name: printable(x) for name, x in attributes.items()})
+    element.text = printable(text, keep="\n")
+    return element

@@ -1,0 +1,70 @@
+"""The kernels of two runs, by their share of the change in total time."""
+
+import math
+from collections.abc import Iterator
+
+from profcompare.diff.explain import attribution
+from profcompare.diff.results import BETTER, NOISE, SAME, WORSE, Diff, Slice
+from profcompare.reports.blocks import Block, Table, Text, letter
+from profcompare.reports.views import sentences
+from profcompare.reports.views.view import View
+from profcompare.support.text import plural
+
+_FEW_KERNELS, _MOST_SLICES = 8, 3
+_CONFIRMED, _NOTABLE, _QUIET = range(3)
+
+
+def kernel_changes(view: View, diff: Diff, number: int, most: int) -> Iterator[Block]:
+    style = view.style
+    priority = {row: _priority(view, diff, row) for row in diff.ranking}
+    notable = sum(one < _QUIET for one in priority.values())
+    count = most if style.top or style.everything else min(most, max(notable, _FEW_KERNELS))
+    # Every pairing of unequal names is printed, as far as there is room.
+    chosen = {*sorted(diff.ranking, key=priority.__getitem__)[:count], *list(diff.pairings)[:most]}
+    rows, room = [], most  # for the shapes and GPUs that stand out
+    for row in filter(chosen.__contains__, diff.ranking):
+        slices = attribution.standing_out(diff, row)[: min(_MOST_SLICES, room)]
+        rows += [_of_kernel(view, diff, row), *(_of_slice(view, one) for one in slices)]
+        room -= len(slices)
+    title = sentences.row_noun(view.comparison, capital=True)
+    header = [title, "Calls", "A", letter(number), "Change", "", "95% interval", "Of total"]
+    yield Table(header, rows, "nrrrrvrr", optional=(1, 7))
+    if rest := [row for row in diff.ranking if row not in chosen]:
+        text = f"... and {plural(len(rest), f'more {sentences.row_noun(view.comparison)}')}"
+        if all(priority[row] == _QUIET for row in rest):
+            text += " with no clear change"
+        if not math.isnan(total := diff.rises[rest].sum()):
+            text += f", together {style.signed_time(total)}"
+        yield Text(text, joined=True)
+
+
+def _priority(view: View, diff: Diff, row: int) -> int:
+    """What is known to have changed must not be crowded out by the noise of big kernels."""
+    verdict = sentences.verdict_of(view.comparison, diff, row)
+    if verdict in (BETTER, WORSE):
+        return _CONFIRMED
+    other_calls = abs(diff.split["calls"][row] or diff.split["mix"][row]) > 0
+    is_telling = (other_calls and diff.capture_factor == 1) or row in diff.explanations
+    return _QUIET if verdict in (NOISE, SAME) and not is_telling else _NOTABLE
+
+
+def _of_kernel(view: View, diff: Diff, row: int) -> list[str]:
+    sides = (view.comparison.sides[0], diff.side)
+    calls = [side.run.columns["calls"][row] for side in sides]
+    means = [view.comparison.value(side, row, "time.mean") for side in sides]
+    shown = zip(calls, view.style.quantities(means, "ns"), strict=True)
+    return [
+        view.name(row, diff),
+        " -> ".join(dict.fromkeys(f"{round(n, 1):,.10g}" for n in calls if not math.isnan(n))),
+        *("-" if math.isnan(n) else text for n, text in shown),
+        *view.change_in_time(diff, row),
+        sentences.interval(diff, row),
+        view.style.signed_time(diff.rises[row]),
+    ]
+
+
+def _of_slice(view: View, one: Slice) -> list[str]:
+    judgement = one.judgement
+    times = view.style.quantities([judgement.before, judgement.after], "ns")
+    change = view.style.change(judgement.percent, judgement.before, judgement.after)
+    return [f"- on {one.name}", "", *times, change, judgement.verdict, "", ""]

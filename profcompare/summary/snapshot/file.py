@@ -1,0 +1,64 @@
+"""Recognises and opens a snapshot's file."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from profcompare.support.errors import InputError
+
+FORMAT, VERSION = "profcompare-snapshot", 2
+MAX_BYTES = 512 << 20
+
+Content = dict[str, Any]
+
+_MARK, _HEAD = re.compile(rb'"format"\s*:\s*"%s"' % FORMAT.encode()), 4096
+
+
+def is_snapshot(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    try:
+        with path.open("rb") as file:
+            return _MARK.search(file.read(_HEAD)) is not None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
+
+def load(path: Path) -> Content:
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path}: larger than the limit of 512 MiB for a snapshot")
+    try:
+        content = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not valid JSON, so cut off or badly merged ({error})") from None
+    if not isinstance(content, dict) or content.get("format") != FORMAT:
+        raise InputError(f"{path}: JSON, but not a snapshot; make one with profcompare snapshot")
+    if str(content.get("version")) not in map(str, range(1, VERSION + 1)):
+        raise InputError(
+            f"{path}: snapshot format version {content.get('version')} is newer than this release "
+            f"reads ({VERSION}); upgrade profcompare"
+        )
+    return content
+
+
+def damaged(path: Path, error: Exception) -> InputError:
+    return InputError(f"{path}: the snapshot is damaged ({error!r}); make it again")
+
+
+# What reading a field of the wrong kind, or one that is not there, can raise.
+DAMAGE = (KeyError, IndexError, TypeError, ValueError, AttributeError, OverflowError)
+
+
+def selection_of(path: Path) -> dict[str, list[str]]:
+    """The -k, -d, --gpu-id and --rank with which it was made, by the column that each chooses."""
+    try:
+        stored = load(path).get("selection", {})
+        return {column: [str(word) for word in words] for column, words in stored.items()}
+    except DAMAGE as error:
+        raise damaged(path, error) from None
+
+
+def as_text(content: Content) -> str:
+    """The same text for the same run, with a line per value."""
+    return json.dumps(content, indent="\t", allow_nan=False) + "\n"
