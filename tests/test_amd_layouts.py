@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from support import notes, refusal
-from synthetic import launch, lengthened, machine, timed, write
+from synthetic import launch, lengthened, machine, timed, trace, traced, write
 
 from profcompare import load
 from profcompare.model.run import Timer
@@ -136,3 +136,8 @@ def test_several_processes_in_a_pass_and_one_that_is_incomplete():
     run = load(machine("w"))
     assert list(run.dispatches.dispatch) == [1, 2, 3, 4]
     assert "Left out pmc_perf_0_502" in notes(run)
+
+
+def test_the_ids_of_a_graph_are_no_counters():
+    run = load(trace("a.csv", traced(Graph_Exec_Id=1, Graph_Node_Id=7)))
+    assert run.counters.columns.empty and run.timer is Timer.TRACE

@@ -214,3 +214,33 @@ def test_the_gate_does_not_fail_on_gains(corpus):
     before, after = (corpus / f"nvidia/ncu-attention/{name}.csv" for name in ("before", "after"))
     cli("check", *paths(before, after), code=0)
     cli("check", *paths(after, before), code=1)
+
+
+def test_kernels_in_a_file_named_like_api_calls(corpus):
+    shutil.copy(corpus / "rocprof/v1-laplacian/step1/results.stats.csv", "my_hip_stats.csv")
+    assert value(compare("my_hip_stats.csv"), "dispatch.count", "laplacian_kernel") == 1001
+
+
+def test_a_header_with_two_names_too_many(corpus):
+    rows = read_rows(corpus / "rocprof/v1-laplacian/step1/results.csv")[:31]
+    header = [name for name in rows[0] if name != "DurationNs"]
+    cells = [[x[name] for name in header if name not in ("sig", "obj")] for x in rows]
+    Path("results_0.csv").write_text("".join(f"{','.join(x)}\n" for x in [header, *cells]))
+    assert value(compare("results_0.csv"), "time.mean", "laplacian") == pytest.approx(
+        2_643_420, abs=1
+    )
+
+
+@pytest.mark.parametrize(
+    ("pattern", "note"),
+    [
+        ("v3-llama-gfx1151/decode_stall_counter_collection.csv", "Collection failed"),
+        ("v3-lds-gfx950/tile-32x16/**/*counter_collection.csv", "Every count in zeros.csv is 0"),
+    ],
+)
+def test_counters_written_as_zeros(corpus, pattern, note):
+    (sound,) = corpus.glob(f"rocprof/{pattern}")
+    edit(shutil.copyfile(sound, "zeros.csv"), "Counter_Value", 0)
+    for runs in ((sound, "zeros.csv"), ("zeros.csv", sound)):
+        result = compare(*runs)
+        assert note in notes(result) and row(result, "time.total").verdict == "same"

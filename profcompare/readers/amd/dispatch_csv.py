@@ -27,7 +27,7 @@ from profcompare.readers.amd.passes import in_dispatch_order
 from profcompare.readers.columns import Growing, Names, Starts, check_size, gpu_numbers
 from profcompare.readers.file import File
 from profcompare.readers.text import delimited, numerals
-from profcompare.readers.text.delimited import Batch, Table
+from profcompare.readers.text.table import Batch, Table
 from profcompare.support.errors import InputError
 from profcompare.support.text import key, listing, plural
 
@@ -55,6 +55,7 @@ _NOT_COUNTERS = {
     *(*_GPU, *_START, *_END, "kernelname", "durationns", "duration", "dispatchns", "completens"),
     *("queueindex", "streamid", "pid", "tid", "processid", "threadid", "fbar", "sig"),
     *("obj", "wavesize", "correlationid", "kernelid", "guid", "xccindex", "kind", "node"),
+    *("graphexecid", "graphnodeid"),
     *("", "unnamed", "unnamed0", "level0", "id", "row", "no"),
 }
 _COPY = re.compile(r"(.+)[_.]\d+")

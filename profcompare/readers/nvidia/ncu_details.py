@@ -30,6 +30,7 @@ _STEP = 0.01  # at least two decimals are printed, though a spreadsheet drops th
 _ROUNDING = 0.005  # and so 1.00 can be out by this much
 # `(!) 103` is out of range, `12 (4; 8)` a total with its parts, and `12 {2}` a total of two.
 _ANNOTATION = re.compile(r"^\s*\(!\)\s*|\s*[({].*")
+_GROUPED_BY = re.compile(r"^(processid|kernelname|gridsize|blocksize|device)$|nvtx|range")
 _TEXT_METRICS = re.compile(r"name|config$|mode|policy|pcs$|^(breakdown|group):|numa__|_status")
 
 
@@ -49,15 +50,15 @@ class Page:
         self.advice: list[Advice] = []
         label, unit = table.require("metricname"), table.require("metricunit")
         section, item = table.find("sectionname"), table.find("bodyitemlabel")
-        kernel, numbers = table.require("kernelname"), dict[tuple[str, ...], int]()
-        # A summary has no ids, and all that stands before a metric tells its rows apart.
-        launch = table.find("id")
-        identity = slice(section or label) if launch is None else slice(launch, launch + 1)
+        numbers: dict[tuple[str, ...], int] = {}
+        identity = _identity(table)
         for row in table.rows():
             cells = row.cells
-            if not any(cells[kernel + 1 :]):  # a sentence, or a table of another kind
+            if item is not None and not any(
+                cells[table.require("kernelname") + 1 :]
+            ):  # a sentence, or a table of another kind
                 continue
-            number = numbers.setdefault(tuple(cells[identity]), len(numbers))
+            number = numbers.setdefault(tuple(cells[at] for at in identity), len(numbers))
             if number == len(self.launches):
                 self.launches.append(row)
             if not cells[label].strip():
@@ -86,6 +87,13 @@ class Page:
         if only is None:
             ncu_advice.add_to(report, self.advice, {heading.section for heading in self.metrics})
         return report
+
+
+def _identity(table: Table) -> list[int]:
+    """The columns that tell launches apart. A summary has no ids, and groups like launches."""
+    if (launch := table.find("id")) is not None:
+        return [launch]
+    return [at for name, at in table.positions.items() if _GROUPED_BY.search(name)]
 
 
 def read(table: Table, layout: str, options: Options) -> Run:
@@ -135,7 +143,7 @@ def describe(table: Table, launches: list[Row]) -> Report:
 
     block = np.array([_size(cell) for cell in cells("blocksize")])
     stated = {
-        "gpu": np.array([float(cell) if cell.isdecimal() else np.nan for cell in cells("device")]),
+        "gpu": np.array([_device(cell) for cell in cells("device")]),
         "grid": np.array([_size(cell) for cell in cells("gridsize")]) * block,
         "workgroup": block,
     }
@@ -143,6 +151,11 @@ def describe(table: Table, launches: list[Row]) -> Report:
         stated["dispatch"] = table.column(launches, position)
     capability = re.sub(r"\D", "", "".join(cells("cc")[:1]))
     return Report(cells("kernelname"), stated, arch=capability and f"sm_{capability}")
+
+
+def _device(cell: str) -> float:
+    number = re.fullmatch(r"(\d{1,9})([.,]0+)?", cell)
+    return float(number[1]) if number else np.nan
 
 
 def _size(cell: str) -> float:
@@ -178,7 +191,7 @@ def _holds_words(name: str, cells: list[str]) -> bool:
 
 
 def is_raw_name(name: str) -> bool:
-    return "__" in name or name.startswith(("inst_", "thread_inst_", "memory_", "derived_"))
+    return "__" in name or name.lower().startswith(("inst_", "thread_inst_", "memory_", "derived_"))
 
 
 def metric_name(heading: Heading) -> str:

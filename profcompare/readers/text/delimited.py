@@ -22,8 +22,6 @@ from profcompare.readers.text.table import Batch, Row, Table, cut_off_note
 from profcompare.support.errors import InputError
 from profcompare.support.text import clip, key, plural
 
-__all__ = ["SUFFIXES", "Batch", "DelimitedTable", "Row", "Table", "find_table"]
-
 SUFFIXES = (".csv", ".tsv", ".txt", ".log")
 MAX_COLUMNS = 20_000
 MAX_EMPTY_ROWS = 2_000_000  # a spreadsheet can pad a file with a million
