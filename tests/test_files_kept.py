@@ -1,5 +1,6 @@
 """Files under other names, in other containers, beside other forms of themselves, or all zeros."""
 
+import gzip
 import math
 import os
 import shutil
@@ -138,3 +139,11 @@ def test_pipes_of_a_run_and_a_snapshot_leave_nothing_behind():
         capture_output=True,
     )
     assert (done.returncode, done.stderr, os.listdir("tmp")) == (0, b"", [])
+
+
+def test_a_gzipped_snapshot():
+    packed = gzip.compress((DATA / "snapshot_v1.json").read_bytes())
+    Path("a.json.gz").write_bytes(packed)
+    assert compare("x=a.json.gz").table.equals(compare(f"x={DATA / 'snapshot_v1.json'}").table)
+    Path("a.json.gz").write_bytes(packed[:-20])
+    assert "gzip data is cut off" in refusal("analyze", "-p", "a.json.gz")

@@ -35,8 +35,8 @@ runs = combined(
         "--path",
         "paths",
         metavar="[LABEL=]PATH",
-        help="A workload, folder, file or snapshot. The first is the baseline. "
-        "Paths with one label are repeats.",
+        help="A workload, folder, file, snapshot or pipe; - is standard input. "
+        "The first is the baseline. Paths with one label are repeats.",
     ),
     several(
         "-k",

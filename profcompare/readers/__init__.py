@@ -11,11 +11,12 @@ from profcompare.model.run import Run
 from profcompare.readers import repairs
 from profcompare.readers.amd.passes import are_of_one_program, join_files
 from profcompare.readers.discovery import Part, locate, several_runs
+from profcompare.readers.file import File
 from profcompare.readers.reader import Options
 from profcompare.readers.registry import read_path
 from profcompare.support.errors import NoKernels
 
-__all__ = ["Options", "Part", "locate", "read", "several_runs"]
+__all__ = ["File", "Options", "Part", "locate", "read", "several_runs"]
 
 
 def read(part: Part, options: Options) -> Run:

@@ -5,10 +5,12 @@ import re
 from pathlib import Path
 from typing import Any
 
+from profcompare.readers import File
 from profcompare.support.errors import InputError
 
 FORMAT, VERSION = "profcompare-snapshot", 2
 MAX_BYTES = 512 << 20
+_BLOCK = 1 << 20
 
 Content = dict[str, Any]
 
@@ -16,20 +18,18 @@ _MARK, _HEAD = re.compile(rb'"format"\s*:\s*"%s"' % FORMAT.encode()), 4096
 
 
 def is_snapshot(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    try:
-        with path.open("rb") as file:
-            return _MARK.search(file.read(_HEAD)) is not None
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+    return path.is_file() and _MARK.search(File(path).head[:_HEAD]) is not None
 
 
 def load(path: Path) -> Content:
-    if path.stat().st_size > MAX_BYTES:
+    text = bytearray()
+    with File(path).open() as stream:  # which may be compressed
+        while len(text) <= MAX_BYTES and (block := stream.read(_BLOCK)):
+            text += block
+    if len(text) > MAX_BYTES:
         raise InputError(f"{path}: larger than the limit of 512 MiB for a snapshot")
     try:
-        content = json.loads(path.read_bytes())
+        content = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid JSON, so cut off or badly merged ({error})") from None
     if not isinstance(content, dict) or content.get("format") != FORMAT:
