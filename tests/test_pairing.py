@@ -1,13 +1,15 @@
 """Which kernels and dispatches are compared with which."""
 
 import math
+import re
 from pathlib import Path
 
 import pytest
-from support import as_json, notes, paths, refusal, row, shown, value
-from synthetic import launch, timed, workload, write
+from scenarios import edited, recorded, scaled
+from support import as_json, cli, notes, paths, refusal, row, shown, value
+from synthetic import launch, timed, traced, workload, write
 
-from profcompare import compare
+from profcompare import check, compare
 
 
 def runs(old, new):
@@ -128,3 +130,111 @@ def test_short_names_keep_the_template_arguments_that_differ():
     names = [f"void benchmark_function<pair<int, int>, 256, 8u, 1024, {n}u>(int*)" for n in (8, 9)]
     said = shown("-p", workload("a", *map(launch, names)))
     assert "benchmark_function<8u>" in said and "benchmark_function<9u>" in said
+
+
+def in_a_loop(*kernels):
+    """Between two kernels that stay, each with a grid of its own."""
+    own = [traced(name, 100_000, Grid_Size=64 * (n + 1)) for n, name in enumerate(kernels)]
+    return [traced("load"), *own, traced("store")] * 12
+
+
+def paired(old, new, **options):
+    result = compare(*recorded(old, new), **options)
+    return {name: partner for name, partner in pairs(result).items() if name != partner}
+
+
+CIJK = "Cijk_Alik_Bljk_BBS_BH_MT{}_MI16x16x1_SN_LDSB{}"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "reason"),
+    [
+        ("bmm_64x64x4<64u>(int)", "bmm_128x128x16<128u>(int)", "less its sizes"),
+        ("ampere_sgemm_128x64_nn", "ampere_sgemm_32x128_nn", "less its sizes"),
+        (CIJK.format("64x64x32", 0), CIJK.format("256x32x64", "1_GSU4"), "less its sizes"),
+        ("nvjet_tst_192x192_64x4_coopB_TNN", "sm90_xmma_gemm_bf16", "matrix multiplications"),
+        ("triton_poi_fused_add_3", "triton_poi_fused_add_7", "less its number"),
+        ("loop_add_fusion", "loop_add_fusion_12", "less its number"),
+        ("run_3fa9c01d7e_main", "run_b81e44f0a2_main", "similar name"),
+        ("lambda_at_/tmp/x1/a.cu:12:3", "lambda_at_/tmp/y2/a.cu:14:3", "similar name"),
+    ],
+)
+def test_a_name_is_paired_without_its_volatile_parts(old, new, reason):
+    sides = in_a_loop(old), scaled(in_a_loop(new), new, 1, Grid_Size=4096)
+    assert paired(*sides) == {new: old}
+    assert reason in notes(compare(*recorded(*sides)))
+
+
+def test_unrelated_names_need_the_same_place_calls_and_grid():
+    old, new = in_a_loop("blur"), in_a_loop("smooth")
+    assert paired(old, new) == {"smooth": "blur"}
+    unpaired = {"smooth": "added", "blur": "removed"}
+    assert paired(old, scaled(new, "smooth", 1, Grid_Size=4096)) == unpaired
+    assert paired(old, edited(new, "smooth", lambda x, n: [x, x])) == unpaired
+    assert paired(old, [new[1], new[0], new[2]] * 12) == unpaired
+    assert paired(old[:3], new[:3]) == unpaired
+
+
+@pytest.mark.parametrize("same_grids", [False, True])
+def test_renumbered_kernels_meet_their_old_selves_and_not_their_namesakes(same_grids):
+    names = [f"triton_per_fused_norm_{number}" for number in range(6, 10)]
+    old, new = in_a_loop(*names[:3]), scaled(in_a_loop(*names[1:]), names[2], 1.5)
+    if same_grids:
+        old, new = ([one | {"Grid_Size": 64} for one in side] for side in (old, new))
+    assert paired(old, new) == dict(zip(names[1:], names, strict=False))
+    assert check(*recorded(old, new)).failures.pair[0] == names[1]
+
+
+def test_a_new_generated_kernel_leaves_the_others_as_they_are():
+    names = [f"fusion_{number}" for number in range(3)]
+    assert paired(in_a_loop(*names[:2]), in_a_loop(*names)) == {"fusion_2": "added"}
+
+
+def test_several_library_gemms_are_told_apart_by_their_place():
+    def program(first, second):
+        return [traced("load"), traced(first), traced("act"), traced(second, Grid_Size=64)] * 4
+
+    old, new = (
+        program("sgemm_64x64_nn", "sgemm_32x32_nn"),
+        program("sgemm_16x16_nn", "sgemm_96x96_nn"),
+    )
+    assert paired(old, new) == {
+        "sgemm_16x16_nn": "sgemm_64x64_nn",
+        "sgemm_96x96_nn": "sgemm_32x32_nn",
+    }
+
+
+@pytest.mark.parametrize("key", ["added", "removed"])
+def test_a_guessed_pair_does_not_defeat_a_policy(key):
+    files = recorded(in_a_loop("gemm"), in_a_loop("gemm_v2"))
+    assert list(check(*files, {key: "fail"}).failures.rule) == [f"{key} kernels"]
+    assert check(*files, {key: "fail"}, pairs={"gemm": "gemm_v2"}).passed
+
+
+def test_a_guessed_pair_does_not_carry_a_kernel_into_what_is_ignored():
+    files = recorded(in_a_loop("gemm_debug"), scaled(in_a_loop("gemm"), "gemm", 3))
+    assert check(*files, {"ignore": "*_debug"}).exit_code == 1
+
+
+LAUNCHER = (
+    "void Kokkos::Impl::hip_parallel_launch_local_memory<Kokkos::Impl::ParallelFor<{}, {}> >()"
+)
+LONG_NAMES = [
+    *(LAUNCHER.format(f"main::{{lambda(int)#{n}}}", "Kokkos::RangePolicy<HIP>") for n in (1, 2)),
+    LAUNCHER.format("Kokkos::Impl::ViewFill<Kokkos::View<float*>, 1>", "Kokkos::RangePolicy<HIP>"),
+    *(
+        f"a_generated_kernel_with_a_name_{n}_that_goes_on_and_on_and_on_and_on_for_ever"
+        for n in "xy"
+    ),
+    *(f"void {space}::reduce<float, 4>(float*)" for space in ("one", "other")),
+]
+
+
+@pytest.mark.parametrize("columns", [70, 100, 140])
+def test_every_printed_name_selects_its_kernel(columns, monkeypatch):
+    monkeypatch.setenv("COLUMNS", str(columns))
+    run = workload("a", *(launch(name, 9_000 - n) for n, name in enumerate(LONG_NAMES)))
+    table = cli("analyze", "-p", run, "--list-kernels").stdout
+    printed = re.findall(r"(?m)^ +\d  (.*?)  +1  ", table)
+    for short, name in zip(printed, LONG_NAMES, strict=True):
+        assert set(compare(run, kernels=short).table.kernel) == {name, "(all)"}

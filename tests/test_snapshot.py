@@ -4,7 +4,8 @@ import json
 from pathlib import Path
 
 import pytest
-from support import DATA, cli, notes, paths, refusal, shown, value
+from scenarios import LOOP, PROGRAM, edited, recorded, scaled, slower
+from support import DATA, as_json, cli, notes, paths, refusal, shown, value
 from synthetic import launch, workload
 
 from profcompare import check, compare
@@ -77,3 +78,38 @@ def test_a_failed_snapshot_keeps_the_old_one():
     before = snapshot(workload("a")).read_text()
     refusal("snapshot", "-p", "absent", "-o", "base.json")
     assert Path("base.json").read_text() == before
+
+
+@pytest.mark.parametrize("selection", [("-k", "gemm"), ("-k", 0), ("-k", "g*", "-d", "0:49")])
+def test_a_snapshot_narrows_later_runs_to_its_own_selection(selection):
+    base, same, slow = recorded(PROGRAM, PROGRAM, scaled(PROGRAM, "gemm", 1.2))
+    cli("snapshot", "-p", base, *selection, "-o", "base.json")
+    result = check("base.json", same)
+    assert result.passed and result.warnings.empty
+    assert "A snapshot was made with -k g" in str(result)
+    assert value(compare("base.json", same), "dispatch.count") == (10 if "-d" in selection else 20)
+    assert list(check("base.json", slow).failures.kernel) == ["gemm"]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda x, n: [slower(x, 3 if n % 10 == 2 else 1)],
+        lambda x, n: [slower(x, 30 if n == 77 else 1)],
+        lambda x, n: [slower(x, 0.5), slower(x, 0.6, Kernel_Name="tail")],
+        lambda x, n: [slower(x, 1 + n % 7)],
+    ],
+)
+def test_a_snapshot_of_many_launches_gives_the_verdicts_of_its_run(change):
+    runs = recorded(LOOP * 100, edited(LOOP * 100, "gemm", change))
+    saved = [snapshot(run, f"{run.stem}.json") for run in runs]
+    direct, indirect = (as_json("analyze", *paths(*x))["comparisons"] for x in (runs, saved))
+    assert direct == indirect
+
+
+def test_a_version_1_snapshot_says_what_its_sample_cannot_tell():
+    content = json.loads((DATA / "snapshot_v1.json").read_text())
+    content["kernels"]["gemm"]["groups"][0]["calls"] = 3000
+    Path("s.json").write_text(json.dumps(content))
+    assert "95th percentile is n/a" in notes(compare("s.json"))
+    assert "95th percentile" not in notes(compare(DATA / "snapshot_v1.json"))

@@ -1,0 +1,101 @@
+"""What holds of the verdicts on any two runs."""
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scenarios import recorded, slower
+from support import as_json, paths
+from synthetic import launch, traced
+
+from profcompare import check, load
+
+NAMES = ["gemm", "norm", "scan", "sort", "__amd_rocclr_copyBuffer"]
+FACTORS = st.sampled_from([1, 1, 1, 0.3, 0.8, 0.97, 1.03, 1.08, 1.15, 1.4, 3, 20])
+many = settings(max_examples=60)
+
+
+@st.composite
+def programs(draw):
+    """A loop of a few launches."""
+    step = st.builds(
+        traced,
+        kernel=st.sampled_from(NAMES),
+        time=st.sampled_from([2_000, 15_000, 100_000, 2_000_000]),
+        Grid_Size=st.sampled_from([64, 4096]),
+        GPU_ID=st.sampled_from([0, 0, 1]),
+    )
+    return draw(st.lists(step, min_size=1, max_size=5)) * draw(st.sampled_from([1, 3, 12]))
+
+
+@st.composite
+def commits(draw):
+    """A program, and an edit of it: kernels get slower or faster, come, go, or run more often."""
+    base = draw(programs())
+    factors = {name: draw(FACTORS) for name in NAMES}
+    copies = {name: draw(st.sampled_from([1, 1, 1, 1, 0, 2])) for name in NAMES}
+    new = []
+    for one in base:
+        new += [slower(one, factors[one["Kernel_Name"]])] * copies[one["Kernel_Name"]]
+    if not new or draw(st.booleans()):
+        new += draw(programs())[:3]
+    return base, new
+
+
+def time_failures(result):
+    failures = result.failures[result.failures.key.str.startswith("time.")]
+    return set(
+        zip(
+            failures.pair,
+            failures.message.str.extract(r"(on .*?) [\d.]+ .s")[0].fillna(""),
+            strict=True,
+        )
+    )
+
+
+@many
+@given(programs(), st.booleans())
+def test_a_run_passes_against_itself(program, with_cycles):
+    if with_cycles:
+        program = [launch(x["Kernel_Name"], x["time"], Grid_Size=x["Grid_Size"]) for x in program]
+    (run,) = recorded(program, jitter=0.3)
+    result = check(run, run, {"unsure": "fail"})
+    assert result.passed and result.warnings.empty
+
+
+@many
+@given(commits())
+def test_nothing_fails_on_time_both_ways(commit):
+    runs = list(map(load, recorded(*commit)))
+    assert not time_failures(check(*runs)) & time_failures(check(*runs[::-1]))
+
+
+@many
+@given(commits(), st.data())
+def test_slower_launches_never_turn_a_failure_into_a_pass(commit, data):
+    base, new = commit
+    slowed = [slower(one, data.draw(st.sampled_from([1, 1, 1.05, 1.5, 30]))) for one in new]
+    before, once, twice = recorded(base, new, slowed, jitter=0)
+    assert check(before, once).exit_code != 1 or not check(before, twice).passed
+
+
+@many
+@given(commits())
+def test_the_headline_the_rows_the_causes_and_the_gate_agree(commit):
+    files = recorded(*commit)
+    (found,) = as_json("analyze", *paths(*files), "-b", 0)["comparisons"]
+    verdicts = {one["kernel"]: one["verdict"] for one in found["kernels"]}
+    if "the same GPU time" in found["summary"]:
+        assert set(verdicts.values()) <= {"same", "noise"}
+    if found["verdict"] in ("better", "worse"):
+        assert f"% {'more' if found['verdict'] == 'worse' else 'less'} GPU time" in found["summary"]
+    for one in found["kernels"]:
+        word = {"worse": "slower", "better": "faster", "unsure": "may be"}.get(one["verdict"], "")
+        assert word in one["summary"]
+        assert not (one["verdict"] in ("added", "removed") and one["causes"])
+    result = check(*files)
+    for failure in result.failures.itertuples():
+        if failure.message.startswith(("time.mean on", "time.total on", "time.total with")):
+            continue  # of one shape, GPU or replacement
+        assert verdicts.get(failure.kernel, found["verdict"]) == "worse"
+    if found["verdict"] in ("worse", "unsure"):
+        limit = 10 if found["verdict"] == "worse" else 25
+        assert not (result.passed and found["steady_change_pct"] > limit + 1e-6)
