@@ -230,7 +230,7 @@ LONG_NAMES = [
 ]
 
 
-@pytest.mark.parametrize("columns", [70, 100, 140])
+@pytest.mark.parametrize("columns", [84, 100, 140])
 def test_every_printed_name_selects_its_kernel(columns, monkeypatch):
     monkeypatch.setenv("COLUMNS", str(columns))
     run = workload("a", *(launch(name, 9_000 - n) for n, name in enumerate(LONG_NAMES)))

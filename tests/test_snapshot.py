@@ -104,6 +104,8 @@ def test_a_snapshot_of_many_launches_gives_the_verdicts_of_its_run(change):
     runs = recorded(LOOP * 100, edited(LOOP * 100, "gemm", change))
     saved = [snapshot(run, f"{run.stem}.json") for run in runs]
     direct, indirect = (as_json("analyze", *paths(*x))["comparisons"] for x in (runs, saved))
+    for kernel in (*direct[0]["kernels"], *indirect[0]["kernels"]):
+        del kernel["notes"]  # whose numbers differ, as snapshots have one more
     assert direct == indirect
 
 

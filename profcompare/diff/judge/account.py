@@ -118,22 +118,23 @@ class Account:
         return parts | {"cost_per_call": Judgement(cost.verdict, before=whole, after=whole + rise)}
 
     @np.errstate(all="ignore")
-    def has_vanished(
-        self, rows: Sequence[int] | None = None, absorbing: Sequence[int] = ()
-    ) -> bool:
-        """Whether nearly all the baseline's launches are gone, with nothing in their place."""
+    def has_vanished(self, rows: Sequence[int] | None = None, moved: Sequence[int] = ()) -> bool:
+        """Whether nearly all the baseline's launches are gone, with nothing in their place.
+
+        `moved` are the rows whose work is known to be done elsewhere.
+        """
         cells, matched = self._cells_of(rows), self._matched
-        before, after = self._costs.sides
-        summary = matched.runs[1].summary
+        before, after = (np.nan_to_num(side.typical_time) * cells for side in self._costs.sides)
+        old_calls, summary = self._costs.sides[0].mean_calls, matched.runs[1].summary
         calls = summary.groups.calls.to_numpy() / summary.repeats  # of the capture as it is
-        surplus = np.bincount(matched.cells.of_groups[1], calls, len(cells)) - before.mean_calls
-        lost, gained = np.maximum(-surplus, 0), np.maximum(surplus, 0) * ~self._of_runtime
-        gone = np.nansum((lost * before.typical_time)[cells])
-        if not gone > limits.VANISHED * np.nansum((before.mean_calls * before.typical_time)[cells]):
+        surplus = np.bincount(matched.cells.of_groups[1], calls, len(cells)) - old_calls
+        lost = np.maximum(-surplus, 0) * ~np.isin(self._rows, moved)
+        gone = lost * before
+        if not gone.sum() > limits.VANISHED * (old_calls * before).sum():
             return False
-        new_time = np.nansum((gained * after.typical_time)[cells])
-        new_time += np.maximum(self._cost.rise[cells & np.isin(self._rows, absorbing)], 0).sum()
-        return new_time < limits.REPLACED * gone and 2 * gained[cells].sum() < lost[cells].sum()
+        gained = np.maximum(surplus, 0) * (cells & ~self._of_runtime)
+        takes_time = (gained * after).sum() >= limits.REPLACED * gone.sum()
+        return not (takes_time or 2 * gained.sum() >= lost[gone.argmax()])
 
     def _cells_of(self, rows: Sequence[int] | None) -> Array:
         return np.ones(len(self._rows), dtype=bool) if rows is None else np.isin(self._rows, rows)

@@ -56,8 +56,8 @@ def judge_times(
             kernels[row] = _as_part_of(replacement, kernels[row])
 
     total = _total(matched, account)
-    absorbing = [row for one in replacements for row in one.exchange.kept]
-    if not question.chooses_for_each_run and account.has_vanished(absorbing=absorbing):
+    moved = [row for one in replacements if one.exchange.kept for row in one.exchange.rows]
+    if not question.chooses_for_each_run and account.has_vanished(moved=moved):
         total = replace(total, verdict=UNSURE, basis="", reason=reasons.VANISHED)
     judgements = [*kernels, total]
     if not conditions.same_ranks:
