@@ -32,6 +32,12 @@ ENOUGH_REPEATS = 3
 SIGNIFICANCE = 0.05
 FAR_APART = 0.05  # a gap between the sides that needs no test, if it is twice their range too
 
+# A learned baseline, in standard errors: the time, the cycle counters' mean and each of them.
+ENOUGH_TO_LEARN = 5
+LEARNED_TIME, LEARNED_CYCLES, LEARNED_EACH = 3.5, 2, 1
+LEARNED_ALONE = 5  # the time, without cycle counters
+LEAST_SPREAD = 0.002
+
 # Cycles must show this share of the change in time, or else this share of the time itself.
 CYCLES_MUST_SHOW, CYCLES_SUFFICE = 0.4, 0.1
 # Below this, a launch or two of unchanged code can be confirmed only by as much again.

@@ -58,6 +58,7 @@ class TimeChange:
     launches: Launches | None
     cycles: Cycles | None
     repeats: Repeats
+    stands_out: bool  # from the spread that many runs of one side have taught
     new_shape: bool
     new_code: bool  # its instruction counts or launch facts changed
     setting: Setting

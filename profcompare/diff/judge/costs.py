@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from profcompare.diff import thresholds as limits
-from profcompare.diff.judge import evidence, reasons, statistics
+from profcompare.diff.judge import evidence, learned, reasons, statistics
 from profcompare.diff.judge.change import Setting, TimeChange
 from profcompare.diff.judge.conditions import Conditions
 from profcompare.diff.judge.control import measured_noise
@@ -90,6 +90,7 @@ class Costs:
     ) -> list[TimeChange]:
         before, after = sides
         cycles, repeats = self._witnesses.seen(sides), seen_by_repeats(before.time, after.time)
+        stands_out = learned.stands_out(sides)
         calls = np.minimum(before.mean_calls, after.mean_calls).tolist()
         spiky = [statistics.typical(side.time_with_spikes) for side in sides]
         times = zip(before.typical_time.tolist(), after.typical_time.tolist(), strict=True)
@@ -106,6 +107,7 @@ class Costs:
                     launches=launches,
                     cycles=cycles[at],
                     repeats=repeats[at],
+                    stands_out=stands_out[at],
                     new_shape=new_shape[at],
                     new_code=new_code[at],
                     setting=self._setting,

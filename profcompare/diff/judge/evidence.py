@@ -58,7 +58,8 @@ def what_speaks_against(change: TimeChange) -> str:
 
 def by_repeats(change: TimeChange) -> bool:
     """The run is the replicate."""
-    if not (change.repeats.significant and _reaches(change, limits.BY_REPEATS)):
+    is_significant = change.repeats.significant or (change.stands_out and not _is_brief(change))
+    if not (is_significant and _reaches(change, limits.BY_REPEATS)):
         return False
     return not _has_comparable_cycles(change) or _cycles_agree(change)
 

@@ -33,6 +33,9 @@ def capture_of(baseline: Summary, run: Summary, baseline_of: dict[str, str]) -> 
     following = {name for name in ratios.keys() - against if _follows(*pairs[name], factor)}
     if 2 * len(following) < len(moved) or not _leads(following, against, pairs):
         return Capture()
+    removed = sum(old[name].time_share for name in old.keys() - baseline_of.values())
+    if factor < 1 and removed > limits.SET_UP_SHARE and new.keys() <= baseline_of.keys():
+        return Capture()  # a run that ended early, and no shorter capture of the same loop
     looping = _in_the_loop(run, following) if factor > 1 else set()
     if factor < 1:
         partners = _in_the_loop(baseline, {baseline_of[name] for name in following})
