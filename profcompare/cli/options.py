@@ -35,7 +35,7 @@ runs = combined(
         "--path",
         "paths",
         metavar="[LABEL=]PATH",
-        help="A workload, folder, file, snapshot or pipe; - is standard input. "
+        help="A workload, folder, file, snapshot, pipe or quoted glob; - is standard input. "
         "The first is the baseline. Paths with one label are repeats.",
     ),
     several(

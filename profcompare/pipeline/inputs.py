@@ -2,14 +2,15 @@
 
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 
 from profcompare.model.run import Run
-from profcompare.pipeline import pipes
+from profcompare.pipeline import globs, pipes
 from profcompare.pipeline.labels import default_labels
-from profcompare.support.errors import UsageError
+from profcompare.support.errors import InputError, UsageError
 
 Source = str | os.PathLike[str] | Run
 
@@ -18,6 +19,7 @@ Source = str | os.PathLike[str] | Run
 class Input:
     label: str
     origin: Path | Run
+    argument: int = 0  # which -p named it, counted from 0; the matches of a glob share one
 
     @property
     def path(self) -> Path:
@@ -25,54 +27,77 @@ class Input:
 
 
 def resolve(sides: Sequence[Source | Sequence[Source]]) -> list[Input]:
-    """Inputs with one label are repeats: those in one list, or given the same LABEL=."""
+    """Inputs with one label are repeats: those in one list, or given the same LABEL=.
+
+    Each match of a glob without a label is a side of its own.
+    """
     if not sides:
         raise UsageError("give at least one run")
-    given = [_repeats(side) for side in sides]
+    given = list(_sides(sides))
     stated = [_stated_label(repeats) for repeats in given]
     unlabelled = [repeats[0].path for repeats in given if not _stated_label(repeats)]
     defaults = iter(default_labels(unlabelled, taken=set(stated)))
     inputs = []
     for repeats, label in zip(given, stated, strict=True):
         label = label or next(defaults)
-        inputs += [Input(label, one.origin) for one in repeats]
+        inputs += [replace(one, label=label) for one in repeats]
     return inputs
 
 
-def _repeats(side: Source | Sequence[Source]) -> list[Input]:
-    sources = [side] if isinstance(side, str | os.PathLike | Run) else side
-    if not sources:
-        raise UsageError("a list of repeats is empty")
-    return [_parse(source) for source in sources]
+def _sides(sides: Sequence[Source | Sequence[Source]]) -> Iterator[list[Input]]:
+    """The repeats of each. The label is empty where none is stated."""
+    arguments = count()
+    for side in sides:
+        if isinstance(side, str | os.PathLike | Run):
+            yield from ([one] for one in _parse(side, next(arguments)))
+            continue
+        if not side:
+            raise UsageError("a list of repeats is empty")
+        repeats = []
+        for source in side:
+            repeats += _parse(source, next(arguments))
+        yield repeats
 
 
 def _stated_label(repeats: list[Input]) -> str:
     return next((one.label for one in repeats if one.label), "")
 
 
-def _parse(source: Source) -> Input:
-    """The label is empty where none is stated."""
+def _parse(source: Source, argument: int) -> list[Input]:
     if isinstance(source, Run):
-        return Input("", source)
+        return [Input("", source, argument)]
     if source == "":
         raise UsageError("-p: the path is empty")
-    if isinstance(source, str) and "=" in source and not os.path.exists(source):
-        label, path = _split(source)
-        if label and path and ("/" not in label or os.path.exists(path)):
-            return Input(label, _path(path))
-    return Input("", _path(source))
+    label, path = _split(source) if isinstance(source, str) else ("", source)
+    return [Input(label, found, argument) for found in _paths(path)]
 
 
-def _path(source: str | os.PathLike[str]) -> Path:
-    return pipes.saved_stdin() if source == pipes.STDIN else pipes.on_disk(Path(source))
+def _paths(source: str | os.PathLike[str]) -> list[Path]:
+    if source == pipes.STDIN:
+        return [pipes.saved_stdin()]
+    text = os.fspath(source)
+    if not globs.is_glob(text):
+        return [pipes.on_disk(Path(text))]
+    if found := globs.matches(text):
+        return [pipes.on_disk(path) for path in found]
+    raise InputError(f"{text}: no such file or folder, and nothing matches it as a glob")
 
 
 def _split(text: str) -> tuple[str, str]:
-    """At the first `=` that a path follows, since both can hold one: bs=32=runs/bs=32."""
+    """Label and path, at the first `=` that a path follows. Both can hold one: bs=32=runs/bs=32."""
+    if "=" not in text or os.path.exists(text):
+        return "", text
     splits = []
     for mark in re.finditer("=", text):
         splits.append((text[: mark.start()], os.path.expanduser(text[mark.end() :])))
     for label, path in splits:
-        if os.path.exists(path):
+        if label and os.path.exists(path):
             return label, path
-    return splits[0]
+    if globs.matches(text):
+        return "", text
+    for label, path in splits:
+        # What is meant by runs/bs=* is never a label and everything in the current folder.
+        if label and not os.path.isdir(os.path.dirname(label)) and globs.matches(path):
+            return label, path
+    label, path = splits[0]
+    return (label, path) if label and path and "/" not in label else ("", text)

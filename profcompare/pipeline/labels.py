@@ -10,10 +10,11 @@ def default_labels(paths: Sequence[Path], taken: set[str]) -> list[str]:
     """The least part of each path that tells it from the others. Equal ones get a number."""
     words = [_words(path) for path in paths]
     distinct = set(words)
+    paths_with = Counter(word for own in distinct for word in set(own))
     uses = Counter(taken)
     labels = []
     for path, own in zip(paths, words, strict=True):
-        plain = _label(path, own, others=distinct - {own}) or "run"
+        plain = _label(path, own, paths_with, alone=len(distinct) == 1) or "run"
         label = plain
         while uses[label]:
             uses[plain] += 1
@@ -32,15 +33,14 @@ def _words(path: Path) -> tuple[str, ...]:
     return (*folders, Path(path.name.removesuffix(".gz")).stem, path.suffix[1:])
 
 
-def _label(path: Path, words: tuple[str, ...], others: set[tuple[str, ...]]) -> str:
+def _label(path: Path, words: tuple[str, ...], paths_with: Counter[str], alone: bool) -> str:
     names = words[:-1] if path.is_file() else words
     with_its_folder = "/".join(names[-2:])
-    if not others:
+    if alone:
         named_after_gpu = path.is_dir() and names[-1].lower().startswith("mi")  # as workloads are
         return with_its_folder if named_after_gpu else names[-1]
-    shared = set().union(*others)
     for name in reversed(names):
-        if name not in shared:
+        if paths_with[name] == 1:
             return name
-    only_suffix_differs = words[-1] not in shared
+    only_suffix_differs = paths_with[words[-1]] == 1
     return path.name if only_suffix_differs else with_its_folder
