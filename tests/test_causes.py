@@ -89,7 +89,8 @@ def test_a_rule_does_not_fire_on_a_near_miss(rule):
     ],
 )
 def test_what_bounds_a_kernel(counters, bound):
-    run = workload("a", launch(**USUAL | {"SQ_VALU_MFMA_BUSY_CYCLES": 0} | counters))
+    idle = dict.fromkeys(("SQ_VALU_MFMA_BUSY_CYCLES", "SQ_ACTIVE_INST_SCA", "TCC_REQ_sum"), 0)
+    run = workload("a", launch(**USUAL | idle | counters))
     assert finding(run, run)["bound"] == bound
 
 

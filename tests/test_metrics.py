@@ -1,6 +1,7 @@
 """The catalogue, users' own metrics, and `explain`."""
 
 import math
+import re
 from pathlib import Path
 
 import pytest
@@ -163,3 +164,23 @@ def test_an_accumulator_sums_the_level_counter_on_its_left():
     result = compare(workload("a", launch(**columns)))
     assert (value(result, "occupancy.per_cu"), value(result, "vmem.latency")) == (16, 400)
     assert not result.table.key.str.contains("HIRES").any()
+
+
+# The cycles of all compute units in `launch`, and counters that leave every unit idle.
+CU_CYCLES = 104 * 170_000
+IDLE = dict.fromkeys(("FETCH_SIZE", "WRITE_SIZE", "TCC_REQ_sum", "TCP_TOTAL_CACHE_ACCESSES_sum"), 0)
+IDLE |= dict.fromkeys(("SQ_ACTIVE_INST_VALU", "SQ_VALU_MFMA_BUSY_CYCLES", "TA_TA_BUSY_sum"), 0)
+
+
+@pytest.mark.parametrize(
+    ("key", "counter"),
+    [("limit.memory", "SQ_LDS_IDX_ACTIVE"), ("limit.compute", "SQ_ACTIVE_INST_SCA")],
+)
+def test_a_unit_that_was_not_measured_is_not_taken_for_idle(key, counter):
+    assert value(compare(workload("a", launch(**IDLE, **{counter: 0.9 * CU_CYCLES}))), key) == 90
+    assert math.isnan(value(compare(workload("b", launch(**IDLE))), key))
+
+
+def test_no_formula_takes_a_missing_value_for_zero():
+    for file in (ROOT / "configs/metrics").glob("*.yaml"):
+        assert not re.search(r"first\([^()]*,\s*0\)", file.read_text(encoding="utf-8")), file

@@ -165,18 +165,17 @@ roofline.rate:
 
 limit.compute:
   title: Compute, of peak
-  about: Percent of peak of the busiest arithmetic unit that was measured.
-  formula: max(valu.utilization, mfma.utilization, first(salu.utilization, 0))
-  cdna1: max(valu.utilization, first(salu.utilization, 0))
+  about: Percent of peak of the busiest arithmetic unit. Any that was not measured could be that one.
+  formula: max(valu.utilization, mfma.utilization, salu.utilization)
+  cdna1: max(valu.utilization, salu.utilization)
   nvidia: sm__throughput.avg.pct_of_peak_sustained_elapsed
   unit: "%"
   peak: 100
 
 limit.memory:
   title: Memory, of peak
-  about: Percent of peak of the busiest memory level that was measured.
-  formula: max(memory.bandwidth_percent, first(l2.bandwidth_percent, 0), first(l1.bandwidth_percent,
-    0), first(lds.utilization, 0))
+  about: Percent of peak of the busiest memory level. Any that was not measured could be that one.
+  formula: max(memory.bandwidth_percent, l2.bandwidth_percent, l1.bandwidth_percent, lds.utilization)
   nvidia: gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed
   unit: "%"
   peak: 100
