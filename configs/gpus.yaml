@@ -22,6 +22,7 @@ families:
     constants: &cdna2
       <<: *cdna1
       l2_line: 128
+      l2_port: 128
       valu_f16_rate: 256
       valu_f32_rate: 128
       valu_f64_rate: 128
@@ -37,7 +38,6 @@ families:
     constants: &cdna3
       <<: *cdna2
       l1_line: 128
-      l2_port: 128
       valu_f32_rate: 256
       mfma_i8_rate: 4096
       mfma_f8_rate: 4096
@@ -82,12 +82,15 @@ models:
     cus_per_xcd: 38
     facts: {max_sclk: 2100, max_mclk: 1300}
     whole: {num_xcd: 8, sqc_per_gpu: 160, num_hbm_channels: 128}
+  MI300XHF: {chip_ids: [29865, 29885], cus_per_xcd: 38}
   MI308X: {chip_ids: [29858, 29878], cus_per_xcd: 20}
+  MI308XHF: {chip_ids: [29864, 29884], cus_per_xcd: 20}
   MI325X:
     chip_ids: [29861, 29881]
     cus_per_xcd: 38
     facts: {max_sclk: 2100, max_mclk: 1500}
     whole: {num_xcd: 8, sqc_per_gpu: 160, num_hbm_channels: 128}
+  MI350P: {chip_ids: [30120, 30136], cus_per_xcd: 32, whole: {num_xcd: 4}}
   MI350X:
     chip_ids: [30112, 30128]
     cus_per_xcd: 32
@@ -98,3 +101,4 @@ models:
     cus_per_xcd: 32
     facts: {max_sclk: 2400, max_mclk: 2000}
     whole: {num_xcd: 8, num_hbm_channels: 128}
+  MI358: {chip_ids: [30114, 30130], cus_per_xcd: 32}

@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 from support import ROOT, as_csv, cli, flat, notes, refusal, row, shown, value
 from synthetic import launch, workload, write
+from synthetic_nsight import nsight
 
-from profcompare import compare
+from profcompare import compare, load
 
 
 def test_a_kernels_value_is_a_ratio_of_totals_with_extremes_per_dispatch():
@@ -184,3 +185,67 @@ def test_a_unit_that_was_not_measured_is_not_taken_for_idle(key, counter):
 def test_no_formula_takes_a_missing_value_for_zero():
     for file in (ROOT / "configs/metrics").glob("*.yaml"):
         assert not re.search(r"first\([^()]*,\s*0\)", file.read_text(encoding="utf-8")), file
+
+
+def test_the_l2_of_an_mi200_moves_128_bytes_a_channel_and_cycle():
+    run = workload("a", launch(TCC_REQ_sum=1000))
+    assert row(compare(run), "l2.bandwidth").peak == pytest.approx(128 * 32 * 1.7)
+
+
+@pytest.mark.parametrize(
+    ("chip", "model", "arch", "dies", "units"),
+    [
+        (30120, "MI350P", "gfx950", 4, 128),
+        (30130, "MI358", "gfx950", 8, 256),
+        (29865, "MI300XHF", "gfx942", 8, 304),
+        (29884, "MI308XHF", "gfx942", 4, 80),
+    ],
+)
+def test_a_gpu_is_known_by_its_chip_id(chip, model, arch, dies, units):
+    facts = {"num_xcd": dies, "cu_per_gpu": units, "se_per_gpu": 4 * dies}
+    run = workload("a", gpu_model="", gpu_arch=arch, gpu_chip_id=chip, **facts)
+    assert load(run).system.model == model
+
+
+def thread_instructions(suffix="sum", **counts):
+    return {
+        f"smsp__sass_thread_inst_executed_op_{x}_pred_on.{suffix}": n for x, n in counts.items()
+    }
+
+
+def test_nvidias_operations_take_in_halves_pairs_and_tensor_cores():
+    metrics = thread_instructions(
+        "sum.per_cycle_elapsed", hadd=1, hmul=2, hfma=4, fadd=1, fmul=2, ffma=4
+    )
+    metrics |= {"smsp__cycles_elapsed.avg.per_second": 1e9}  # so 100,000 cycles
+    metrics |= {f"sm__ops_path_tensor_src_fp16_dst_{x}.sum": 5e6 for x in ("fp16", "fp32")}
+    result = compare(nsight("a.csv", metrics))
+    assert value(result, "ops.valu_f16") == (2 * 3 + 4 * 4) * 100_000
+    assert value(result, "roofline.valu_f32") == 3 + 2 * 4
+    assert value(result, "roofline.mfma_f16") == 100
+    packed = thread_instructions("sum.per_cycle_elapsed", fadd2=10, fmul2=20, ffma2=40)
+    assert value(compare(nsight("b.csv", metrics | packed)), "roofline.valu_f32") == 11 + 220
+
+
+def test_nvidias_ceilings_follow_the_clocks_that_the_run_had():
+    metrics = thread_instructions(fadd=0, fmul=0, ffma=1000) | {
+        "sm__sass_thread_inst_executed_op_ffma_pred_on.sum.peak_sustained": 7168,
+        "sm__cycles_elapsed.avg.per_second": 1.05e9,
+        "device__attribute_max_gpu_frequency_khz": 1_650_000,
+        "dram__bytes.sum": 1e6,
+        "dram__bytes.sum.peak_sustained": 80,
+        "dram__cycles_elapsed.avg.per_second": 7.5e9,
+    }
+    result = compare(nsight("a.csv", metrics))
+    assert row(result, "roofline.valu_f32").peak == pytest.approx(2 * 7168 * 1.05)
+    assert row(result, "roofline.hbm_bandwidth").peak == 600
+
+
+def test_a_block_that_does_not_fill_its_last_warp_still_takes_it():
+    run = nsight("a.csv", {"launch__grid_size": 10, "launch__block_size": 48})
+    assert value(compare(run), "wave.count", "gemm") == 20
+
+
+def test_nvidias_compute_limit_leaves_out_the_load_and_store_unit(corpus):
+    result = compare(corpus / "nvidia/ncu-attention/before.csv")
+    assert value(result, "limit.compute") == pytest.approx(5.5, abs=0.05)

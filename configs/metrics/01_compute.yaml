@@ -1,23 +1,61 @@
 # The arithmetic pipelines. A rate is operations per nanosecond, which is G per second.
 
+gpu.scheduler_cycles:
+  about: Cycles that a warp scheduler had. Nsight Compute gives operations per such cycle.
+  formula: smsp__cycles_elapsed.avg.per_second * duration / 1e9
+  unit: cycles
+  only: [nvidia]
+
+ops.scalar_f32:
+  about: Single-precision operations of one value each. Only sm_100 and sm_103 have packed ones too.
+  count: first(smsp__sass_thread_inst_executed_op_fadd_pred_on.sum +
+    smsp__sass_thread_inst_executed_op_fmul_pred_on.sum + 2 *
+    smsp__sass_thread_inst_executed_op_ffma_pred_on.sum, gpu.scheduler_cycles *
+    (smsp__sass_thread_inst_executed_op_fadd_pred_on.sum.per_cycle_elapsed +
+    smsp__sass_thread_inst_executed_op_fmul_pred_on.sum.per_cycle_elapsed + 2 *
+    smsp__sass_thread_inst_executed_op_ffma_pred_on.sum.per_cycle_elapsed))
+  unit: ops
+  only: [nvidia]
+
 ops.valu_f16:
-  about: Half-precision vector operations, counting every lane as active.
+  about: Half-precision vector operations. AMD's counters take every lane for active.
   count: wave_size * (SQ_INSTS_VALU_ADD_F16 + SQ_INSTS_VALU_MUL_F16 + SQ_INSTS_VALU_TRANS_F16 + 2 *
     SQ_INSTS_VALU_FMA_F16)
+  nvidia: first(2 * smsp__sass_thread_inst_executed_op_hadd_pred_on.sum + 2 *
+    smsp__sass_thread_inst_executed_op_hmul_pred_on.sum + 4 *
+    smsp__sass_thread_inst_executed_op_hfma_pred_on.sum, gpu.scheduler_cycles * (4 *
+    smsp__sass_thread_inst_executed_op_hfma_pred_on.sum.per_cycle_elapsed + first(2 *
+    smsp__sass_thread_inst_executed_op_hadd_pred_on.sum.per_cycle_elapsed + 2 *
+    smsp__sass_thread_inst_executed_op_hmul_pred_on.sum.per_cycle_elapsed,
+    derived__smsp__sass_thread_inst_executed_op_hadd_pred_on_x2 +
+    derived__smsp__sass_thread_inst_executed_op_hmul_pred_on_x2)))
   unit: ops
   only: [cdna2, cdna3, cdna4]
 
 ops.valu_f32:
-  about: Single-precision vector operations, counting every lane as active.
+  about: Single-precision vector operations. AMD's counters take every lane for active.
   count: wave_size * (SQ_INSTS_VALU_ADD_F32 + SQ_INSTS_VALU_MUL_F32 + SQ_INSTS_VALU_TRANS_F32 + 2 *
     SQ_INSTS_VALU_FMA_F32)
+  nvidia: first(ops.scalar_f32 + gpu.scheduler_cycles * first(2 *
+    smsp__sass_thread_inst_executed_op_fadd2_pred_on.sum.per_cycle_elapsed + 2 *
+    smsp__sass_thread_inst_executed_op_fmul2_pred_on.sum.per_cycle_elapsed + 4 *
+    smsp__sass_thread_inst_executed_op_ffma2_pred_on.sum.per_cycle_elapsed,
+    derived__smsp__sass_thread_inst_executed_op_fadd2_pred_on_x2 +
+    derived__smsp__sass_thread_inst_executed_op_fmul2_pred_on_x2 +
+    derived__smsp__sass_thread_inst_executed_op_ffma2_pred_on_x4), ops.scalar_f32)
   unit: ops
   only: [cdna2, cdna3, cdna4]
 
 ops.valu_f64:
-  about: Double-precision vector operations, counting every lane as active.
+  about: Double-precision vector operations. AMD's counters take every lane for active.
   count: wave_size * (SQ_INSTS_VALU_ADD_F64 + SQ_INSTS_VALU_MUL_F64 + SQ_INSTS_VALU_TRANS_F64 + 2 *
     SQ_INSTS_VALU_FMA_F64)
+  nvidia: first(smsp__sass_thread_inst_executed_op_dadd_pred_on.sum +
+    smsp__sass_thread_inst_executed_op_dmul_pred_on.sum + 2 *
+    smsp__sass_thread_inst_executed_op_dfma_pred_on.sum, gpu.scheduler_cycles *
+    (smsp__sass_thread_inst_executed_op_dadd_pred_on.sum.per_cycle_elapsed +
+    smsp__sass_thread_inst_executed_op_dmul_pred_on.sum.per_cycle_elapsed + 2 *
+    smsp__sass_thread_inst_executed_op_dfma_pred_on.sum.per_cycle_elapsed))
   unit: ops
   only: [cdna2, cdna3, cdna4]
 
@@ -30,18 +68,40 @@ ops.valu_int:
 ops.mfma_f16:
   about: Half-precision matrix operations. The hardware counts them in blocks of 512.
   count: 512 * SQ_INSTS_VALU_MFMA_MOPS_F16
+  nvidia: first(sm__ops_path_tensor_src_fp16.sum, sm__ops_path_tensor_src_fp16_dst_fp16.sum +
+    sm__ops_path_tensor_src_fp16_dst_fp32.sum,
+    sm__ops_path_tensor_src_fp16_dst_fp16_sparsity_off.sum +
+    sm__ops_path_tensor_src_fp16_dst_fp16_sparsity_on.sum +
+    sm__ops_path_tensor_src_fp16_dst_fp32_sparsity_off.sum +
+    sm__ops_path_tensor_src_fp16_dst_fp32_sparsity_on.sum,
+    sm__ops_path_tensor_op_hmma_src_fp16_dst_fp16_sparsity_off.sum +
+    sm__ops_path_tensor_op_hmma_src_fp16_dst_fp16_sparsity_on.sum +
+    sm__ops_path_tensor_op_hmma_src_fp16_dst_fp32_sparsity_off.sum +
+    sm__ops_path_tensor_op_hmma_src_fp16_dst_fp32_sparsity_on.sum +
+    sm__ops_path_tensor_op_utchmma_src_fp16_dst_fp16_sparsity_off.sum +
+    sm__ops_path_tensor_op_utchmma_src_fp16_dst_fp16_sparsity_on.sum +
+    sm__ops_path_tensor_op_utchmma_src_fp16_dst_fp32_sparsity_off.sum +
+    sm__ops_path_tensor_op_utchmma_src_fp16_dst_fp32_sparsity_on.sum)
   unit: ops
   only: [cdna2, cdna3, cdna4]
 
 ops.mfma_f32:
-  about: Single-precision matrix operations.
+  about: Single-precision matrix operations, which are TF32 on NVIDIA GPUs.
   count: 512 * SQ_INSTS_VALU_MFMA_MOPS_F32
+  nvidia: first(sm__ops_path_tensor_src_tf32_dst_fp32.sum,
+    sm__ops_path_tensor_src_tf32_dst_fp32_sparsity_off.sum +
+    sm__ops_path_tensor_src_tf32_dst_fp32_sparsity_on.sum,
+    sm__ops_path_tensor_op_hmma_src_tf32_dst_fp32_sparsity_off.sum +
+    sm__ops_path_tensor_op_hmma_src_tf32_dst_fp32_sparsity_on.sum +
+    sm__ops_path_tensor_op_utchmma_src_tf32_dst_fp32_sparsity_off.sum +
+    sm__ops_path_tensor_op_utchmma_src_tf32_dst_fp32_sparsity_on.sum)
   unit: ops
   only: [cdna2, cdna3, cdna4]
 
 ops.mfma_f64:
   about: Double-precision matrix operations.
   count: 512 * SQ_INSTS_VALU_MFMA_MOPS_F64
+  nvidia: sm__ops_path_tensor_src_fp64.sum
   unit: ops
   only: [cdna2, cdna3, cdna4]
 
@@ -65,6 +125,12 @@ ops.f8:
   about: 8-bit float operations, which only matrix cores do.
   at: [11.3.2 F8 OPs]
   count: 512 * SQ_INSTS_VALU_MFMA_MOPS_F8
+  nvidia: first(sm__ops_path_tensor_src_fp8_sparsity_off.sum +
+    sm__ops_path_tensor_src_fp8_sparsity_on.sum,
+    sm__ops_path_tensor_src_fp8_dst_fp16_sparsity_off.sum +
+    sm__ops_path_tensor_src_fp8_dst_fp16_sparsity_on.sum +
+    sm__ops_path_tensor_src_fp8_dst_fp32_sparsity_off.sum +
+    sm__ops_path_tensor_src_fp8_dst_fp32_sparsity_on.sum)
   unit: ops
   only: [cdna3, cdna4]
 
@@ -79,6 +145,13 @@ ops.bf16:
   about: bfloat16 operations on the matrix cores.
   at: [11.3.4 BF16 OPs]
   count: 512 * SQ_INSTS_VALU_MFMA_MOPS_BF16
+  nvidia: first(sm__ops_path_tensor_src_bf16_dst_fp32.sum,
+    sm__ops_path_tensor_src_bf16_dst_fp32_sparsity_off.sum +
+    sm__ops_path_tensor_src_bf16_dst_fp32_sparsity_on.sum,
+    sm__ops_path_tensor_op_hmma_src_bf16_dst_fp32_sparsity_off.sum +
+    sm__ops_path_tensor_op_hmma_src_bf16_dst_fp32_sparsity_on.sum +
+    sm__ops_path_tensor_op_utchmma_src_bf16_dst_fp32_sparsity_off.sum +
+    sm__ops_path_tensor_op_utchmma_src_bf16_dst_fp32_sparsity_on.sum)
   unit: ops
   only: [cdna2, cdna3, cdna4]
 
@@ -107,6 +180,12 @@ ops.i8:
   about: 8-bit integer operations on the matrix cores.
   at: [11.3.7 INT8 OPs]
   count: 512 * SQ_INSTS_VALU_MFMA_MOPS_I8
+  nvidia: first(sm__ops_path_tensor_src_int8.sum, sm__ops_path_tensor_src_int8_sparsity_off.sum +
+    sm__ops_path_tensor_src_int8_sparsity_on.sum,
+    sm__ops_path_tensor_op_imma_src_int8_sparsity_off.sum +
+    sm__ops_path_tensor_op_imma_src_int8_sparsity_on.sum +
+    sm__ops_path_tensor_op_utcimma_src_int8_sparsity_off.sum +
+    sm__ops_path_tensor_op_utcimma_src_int8_sparsity_on.sum)
   unit: ops
   only: [cdna2, cdna3, cdna4]
 
@@ -214,10 +293,58 @@ mfma.utilization:
   at: [2.1.11 MFMA Utilization, 11.2.7 MFMA Utilization]
   formula: 100 * SQ_VALU_MFMA_BUSY_CYCLES / (4 * gpu.cu_cycles)
   nvidia: first(sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_elapsed,
-    sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_active)
+    sm__pipe_tensor_cycles_active_v2.avg.pct_of_peak_sustained_elapsed,
+    sm__pipe_tensor_cycles_active_realtime.avg.pct_of_peak_sustained_elapsed,
+    sm__pipe_tensor_op_hmma_cycles_active.avg.pct_of_peak_sustained_elapsed,
+    sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_active,
+    sm__pipe_tensor_op_hmma_cycles_active.avg.pct_of_peak_sustained_active)
   unit: "%"
   peak: 100
   only: [cdna2, cdna3, cdna4]
+
+pipe.f32:
+  title: FMA pipe
+  about: How much of the time the units for single-precision and half-precision arithmetic were
+    busy. On some GPUs, integer products use a half of them, and FP16 has a unit of its own.
+  formula: first(max(sm__pipe_fma_cycles_active.avg.pct_of_peak_sustained_elapsed,
+    first(sm__pipe_fmaheavy_cycles_active.avg.pct_of_peak_sustained_elapsed,
+    sm__inst_executed_pipe_fp16.avg.pct_of_peak_sustained_elapsed)),
+    sm__pipe_fma_cycles_active.avg.pct_of_peak_sustained_elapsed,
+    sm__pipe_fma_cycles_active.avg.pct_of_peak_sustained_active,
+    sm__inst_executed_pipe_fma.avg.pct_of_peak_sustained_active)
+  unit: "%"
+  peak: 100
+  only: [nvidia]
+
+pipe.integer:
+  title: ALU pipe
+  about: How much of the time the units for integer and logic instructions were busy.
+  formula: first(sm__pipe_alu_cycles_active.avg.pct_of_peak_sustained_elapsed,
+    sm__pipe_alu_cycles_active.avg.pct_of_peak_sustained_active,
+    sm__inst_executed_pipe_alu.avg.pct_of_peak_sustained_active)
+  unit: "%"
+  peak: 100
+  only: [nvidia]
+
+pipe.f64:
+  title: FP64 pipe
+  about: How much of the time the double-precision units were busy.
+  formula: first(sm__pipe_fp64_cycles_active.avg.pct_of_peak_sustained_elapsed,
+    sm__inst_executed_pipe_fp64.avg.pct_of_peak_sustained_elapsed,
+    sm__pipe_fp64_cycles_active.avg.pct_of_peak_sustained_active,
+    sm__inst_executed_pipe_fp64.avg.pct_of_peak_sustained_active)
+  unit: "%"
+  peak: 100
+  only: [nvidia]
+
+pipe.special:
+  title: XU pipe
+  about: How much of the time the units for special functions and conversions were busy.
+  formula: first(sm__inst_executed_pipe_xu.avg.pct_of_peak_sustained_elapsed,
+    sm__inst_executed_pipe_xu.avg.pct_of_peak_sustained_active)
+  unit: "%"
+  peak: 100
+  only: [nvidia]
 
 vmem.utilization:
   about: How much of the time vector memory instructions were issuing.

@@ -24,7 +24,7 @@ wave.launched:
 wave.count:
   about: "Waves (warps) that reached the compute units: the divisor of -n per_wave."
   formula: first(SQ_WAVES, Wavefronts)
-  nvidia: grid / 32
+  nvidia: first(grid / workgroup * ceil(workgroup / 32), sm__warps_launched.sum)
   unit: waves
   only: [amd]
 

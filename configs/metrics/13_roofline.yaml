@@ -1,10 +1,11 @@
-# Roofline points, and what bounds a kernel. A ceiling is measured (roofline.csv) or else
-# theoretical.
+# Roofline points, and what bounds a kernel. A ceiling is measured or else theoretical. AMD's are
+# measured in roofline.csv, and NVIDIA's are its peak rates at the clocks that the run had.
 
 roofline.valu_f16:
   about: Vector F16 rate against its ceiling.
   at: [4.1.0 VALU FLOPs (F16)]
   formula: ops.valu_f16 / duration
+  nvidia: ops.valu_f16 / duration
   unit: GFLOP/s
   peak: first(measured_valu_f16, valu_f16_rate * cu_ghz)
   only: [cdna2, cdna3, cdna4]
@@ -13,10 +14,7 @@ roofline.valu_f32:
   about: Vector F32 rate against its ceiling.
   at: [4.1.1 VALU FLOPs (F32)]
   formula: ops.valu_f32 / duration
-  nvidia: smsp__cycles_elapsed.avg.per_second / 1e9 * (
-    smsp__sass_thread_inst_executed_op_fadd_pred_on.sum.per_cycle_elapsed
-    + smsp__sass_thread_inst_executed_op_fmul_pred_on.sum.per_cycle_elapsed
-    + 2 * smsp__sass_thread_inst_executed_op_ffma_pred_on.sum.per_cycle_elapsed)
+  nvidia: ops.valu_f32 / duration
   unit: GFLOP/s
   peak: first(measured_valu_f32, valu_f32_rate * cu_ghz)
   only: [cdna2, cdna3, cdna4]
@@ -25,10 +23,7 @@ roofline.valu_f64:
   about: Vector F64 rate against its ceiling.
   at: [4.1.2 VALU FLOPs (F64)]
   formula: ops.valu_f64 / duration
-  nvidia: smsp__cycles_elapsed.avg.per_second / 1e9 * (
-    smsp__sass_thread_inst_executed_op_dadd_pred_on.sum.per_cycle_elapsed
-    + smsp__sass_thread_inst_executed_op_dmul_pred_on.sum.per_cycle_elapsed
-    + 2 * smsp__sass_thread_inst_executed_op_dfma_pred_on.sum.per_cycle_elapsed)
+  nvidia: ops.valu_f64 / duration
   unit: GFLOP/s
   peak: first(measured_valu_f64, valu_f64_rate * cu_ghz)
   only: [cdna2, cdna3, cdna4]
@@ -45,6 +40,7 @@ roofline.mfma_f8:
   about: Matrix F8 rate against its ceiling.
   at: [4.1.4 MFMA FLOPs (F8)]
   formula: mfma.flops_f8
+  nvidia: ops.f8 / duration
   unit: GFLOP/s
   peak: first(measured_mfma_f8, mfma_f8_rate * cu_ghz)
   only: [cdna3, cdna4]
@@ -53,6 +49,7 @@ roofline.mfma_f16:
   about: Matrix F16 rate against its ceiling.
   at: [4.1.5 MFMA FLOPs (F16)]
   formula: mfma.flops_f16
+  nvidia: ops.mfma_f16 / duration
   unit: GFLOP/s
   peak: first(measured_mfma_f16, mfma_f16_rate * cu_ghz)
   only: [cdna2, cdna3, cdna4]
@@ -61,6 +58,7 @@ roofline.mfma_bf16:
   about: Matrix BF16 rate against its ceiling.
   at: [4.1.6 MFMA FLOPs (BF16)]
   formula: mfma.flops_bf16
+  nvidia: ops.bf16 / duration
   unit: GFLOP/s
   peak: first(measured_mfma_bf16, mfma_bf16_rate * cu_ghz)
   only: [cdna2, cdna3, cdna4]
@@ -69,6 +67,7 @@ roofline.mfma_f32:
   about: Matrix F32 rate against its ceiling.
   at: [4.1.7 MFMA FLOPs (F32)]
   formula: mfma.flops_f32
+  nvidia: ops.mfma_f32 / duration
   unit: GFLOP/s
   peak: first(measured_mfma_f32, mfma_f32_rate * cu_ghz)
   only: [cdna2, cdna3, cdna4]
@@ -77,6 +76,7 @@ roofline.mfma_f64:
   about: Matrix F64 rate against its ceiling.
   at: [4.1.8 MFMA FLOPs (F64)]
   formula: mfma.flops_f64
+  nvidia: ops.mfma_f64 / duration
   unit: GFLOP/s
   peak: first(measured_mfma_f64, mfma_f64_rate * cu_ghz)
   only: [cdna2, cdna3, cdna4]
@@ -85,6 +85,7 @@ roofline.mfma_i8:
   about: Matrix 8-bit integer rate against its ceiling.
   at: [4.1.9 MFMA IOPs (Int8)]
   formula: mfma.iops_i8
+  nvidia: ops.i8 / duration
   unit: GIOP/s
   peak: first(measured_mfma_i8, mfma_i8_rate * cu_ghz)
   only: [cdna2, cdna3, cdna4]
@@ -168,7 +169,7 @@ limit.compute:
   about: Percent of peak of the busiest arithmetic unit. Any that was not measured could be that one.
   formula: max(valu.utilization, mfma.utilization, salu.utilization)
   cdna1: max(valu.utilization, salu.utilization)
-  nvidia: sm__throughput.avg.pct_of_peak_sustained_elapsed
+  nvidia: max(pipe.f32, pipe.integer, pipe.f64, pipe.special, mfma.utilization)
   unit: "%"
   peak: 100
 

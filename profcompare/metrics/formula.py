@@ -40,6 +40,8 @@ FUNCTIONS: dict[str, tuple[Callable[..., Any], int, float]] = {
     "if_zero": (lambda value: np.where(value == 0, 0.0, np.nan), 1, 1),
     "abs": (np.abs, 1, 1),
     "sqrt": (np.sqrt, 1, 1),
+    "floor": (np.floor, 1, 1),
+    "ceil": (np.ceil, 1, 1),
 }
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: np.add,

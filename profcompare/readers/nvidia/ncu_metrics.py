@@ -28,9 +28,21 @@ _FACTS = {
     "max_sclk": ("device__attribute_max_gpu_frequency_khz", 1e-3),
     "max_mclk": ("device__attribute_max_mem_frequency_khz", 1e-3),
     "gpu_l2": ("device__attribute_l2_cache_size", 1 / 1024),
-    # A fused multiply-add is two operations.
-    "valu_f32_rate": ("sm__sass_thread_inst_executed_op_ffma_pred_on.avg.peak_sustained", 2.0),
-    "valu_f64_rate": ("sm__sass_thread_inst_executed_op_dfma_pred_on.avg.peak_sustained", 2.0),
+}
+_SM_CLOCK = "sm__cycles_elapsed.avg.per_second"
+# For each ceiling: what is counted, the operations or bytes in one of those, and its clock.
+_CEILINGS = {
+    "measured_hbm": ("dram__bytes", 1, "dram__cycles_elapsed.avg.per_second"),
+    "measured_valu_f16": ("sm__sass_thread_inst_executed_op_hfma_pred_on", 4, _SM_CLOCK),
+    "measured_valu_f32": ("sm__sass_thread_inst_executed_op_ffma_pred_on", 2, _SM_CLOCK),
+    "measured_valu_f64": ("sm__sass_thread_inst_executed_op_dfma_pred_on", 2, _SM_CLOCK),
+    # The tensor cores have a peak for each kind of instruction. Only dense ones are taken.
+    "measured_mfma_f8": (r"sm__ops_path_tensor_\w*fp8\w*_off", 1, _SM_CLOCK),
+    "measured_mfma_f16": (r"sm__ops_path_tensor_\w*src_fp16\w*_off", 1, _SM_CLOCK),
+    "measured_mfma_bf16": (r"sm__ops_path_tensor_\w*src_bf16\w*_off", 1, _SM_CLOCK),
+    "measured_mfma_f32": (r"sm__ops_path_tensor_\w*src_tf32\w*_off", 1, _SM_CLOCK),
+    "measured_mfma_f64": ("sm__ops_path_tensor_src_fp64", 1, _SM_CLOCK),
+    "measured_mfma_i8": (r"sm__ops_path_tensor_\w*src_int8\w*_off", 1, _SM_CLOCK),
 }
 
 
@@ -141,5 +153,17 @@ def _system(report: Report) -> System:
         vendor="NVIDIA",
         model=report.model.removeprefix("NVIDIA "),
         arch=report.arch if np.isnan(major + minor) else f"sm_{major:.0f}{minor:.0f}",
-        facts={fact: value for fact, value in facts.items() if value > 0},
+        facts={fact: value for fact, value in (facts | _ceilings(report)).items() if value > 0},
     )
+
+
+def _ceilings(report: Report) -> dict[str, float]:
+    """As Nsight's own roofline has them: the peak per cycle, at the clock that the run had."""
+    peaks = [name for name in report.metrics if name.endswith(".sum.peak_sustained")]
+    ceilings = {}
+    for fact, (counted, each, clock) in _CEILINGS.items():
+        per_cycle = [report.first(name) for name in peaks if re.match(rf"{counted}\.", name)]
+        clocks = report.metric(clock)[report.metric(clock) > 0]
+        if per_cycle and len(clocks):
+            ceilings[fact] = each * max(per_cycle) * float(np.median(clocks)) / 1e9
+    return ceilings
