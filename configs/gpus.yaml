@@ -1,7 +1,7 @@
 # What is true of every GPU of a family or model.
 #
-#   constants  names that formulas can use: line sizes in bytes, and *_rate in operations per
-#              compute unit and cycle. `tick` is the cycles in one count of a wave counter, and
+#   constants  names that formulas can use: line and LDS sizes in bytes, and *_rate in operations
+#              per compute unit and cycle. `tick` is the cycles in one count of a wave counter, and
 #              `l2_port` the bytes that a channel moves in a cycle.
 #   facts      fill the gaps of a sysinfo.csv or agent_info.csv, with a note
 #   certain    as `facts`, but they also replace a stated value that differs
@@ -15,6 +15,7 @@ families:
       l1_line: 64
       l2_line: 64
       l2_port: 64
+      lds_size: 65536
     facts: &cdna {wave_size: 64, simd_per_cu: 4, lds_banks_per_cu: 32, pipes_per_gpu: 4}
     certain: {num_xcd: 1, total_l2_chan: 32}
   cdna2:
@@ -51,6 +52,7 @@ families:
     archs: [gfx950]
     constants:
       <<: *cdna3
+      lds_size: 163840
       mfma_i8_rate: 8192
       mfma_f6f4_rate: 16384
       mfma_f8_rate: 8192

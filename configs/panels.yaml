@@ -83,3 +83,7 @@
     9: Fabric Read Stalls per Channel
     10: Fabric Write Stalls per Channel
     12: 128-Byte Reads per Channel
+19:
+  title: Where the Cycles Went
+  aliases: [stall, stalls]
+  tables: {1: Time by Wave State, 2: Busy Time by Unit}

@@ -1,113 +1,248 @@
-"""Each rule of configs/causes.yaml fires on its sign, and only then."""
+"""Each cause of configs/causes.yaml is named where its mechanism changed, and only there."""
+
+import itertools
+import re
 
 import pytest
 import yaml
-from support import DATA, ROOT, as_json, paths
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import DATA, ROOT, as_json, cli, paths
 from synthetic import launch, workload
+from synthetic_nsight import nsight
 
 from profcompare import check, compare
 
-RULES = yaml.safe_load((ROOT / "configs/causes.yaml").read_text())
-MILLION = 1_000_000
+CAUSES = yaml.safe_load((ROOT / "configs/causes.yaml").read_bytes())["causes"]
+H100 = DATA / "h100"
+M = 1_000_000
+# A synthetic kernel on an MI210 that takes 100 us, in which all its compute units have 17.68
+# million cycles. No unit is more than 40% busy.
 USUAL = {
-    "SQ_INSTS_MFMA": 200_000,
-    "SQ_LDS_IDX_ACTIVE": 10 * MILLION,
-    "SQ_LDS_BANK_CONFLICT": MILLION,
-    "TA_TOTAL_WAVEFRONTS_sum": MILLION,
-    "TCP_TOTAL_ACCESSES_sum": 16 * MILLION,
-    "SQ_ACTIVE_INST_VALU": MILLION,
-    "SQ_THREAD_CYCLES_VALU": 64 * MILLION,
-    "SQ_BUSY_CU_CYCLES": 10 * MILLION,
-    "SQ_LEVEL_WAVES_ACCUM": 300 * MILLION,
-    "TCP_TOTAL_CACHE_ACCESSES_sum": 10 * MILLION,
-    "TCP_TCC_READ_REQ_sum": MILLION,
-    **{f"TCP_TCC_{kind}_REQ_sum": 0 for kind in ("WRITE", "ATOMIC_WITH_RET", "ATOMIC_WITHOUT_RET")},
-    "FETCH_SIZE": 10_000,
+    "Grid_Size": M,
+    "LDS_Per_Workgroup": 4096,
+    "SQ_WAVES": 15_625,
+    "SQ_INSTS": 12 * M,
+    "SQ_INSTS_VALU": 7 * M,
+    "SQ_ACTIVE_INST_VALU": 7 * M,
+    "SQ_THREAD_CYCLES_VALU": 64 * 7 * M,
+    "SQ_ACTIVE_INST_SCA": M,
+    "SQ_VALU_MFMA_BUSY_CYCLES": 0,
+    "SQ_INSTS_LDS": M,
+    "SQ_LDS_IDX_ACTIVE": 4 * M,
+    "SQ_LDS_BANK_CONFLICT": 0,
+    "SQ_LDS_UNALIGNED_STALL": 0,
+    "TA_TOTAL_WAVEFRONTS_sum": 1.2 * M,
+    "TA_FLAT_READ_WAVEFRONTS_sum": M,
+    "TA_FLAT_WRITE_WAVEFRONTS_sum": 0.2 * M,
+    "TA_FLAT_ATOMIC_WAVEFRONTS_sum": 0,
+    **{f"TA_BUFFER_{kind}_WAVEFRONTS_sum": 0 for kind in ("READ", "WRITE", "ATOMIC")},
+    "TA_TA_BUSY_sum": 5 * M,
+    "TCP_TOTAL_CACHE_ACCESSES_sum": 4.8 * M,
+    "TCC_REQ_sum": M,
+    "FETCH_SIZE": 40_000,
     "WRITE_SIZE": 10_000,
+    "SQ_LEVEL_WAVES_ACCUM": 30 * 17 * M,
+    "SQ_WAIT_ANY": 50 * M,
+    "SQ_WAIT_INST_ANY": 30 * M,
+    "SQ_ACTIVE_INST_ANY": 20 * M,
 }
-# For each rule: what fires it, and a move of the same counters that is too small or the wrong way.
+for precision, kind in itertools.product(("F16", "F32", "F64"), ("ADD", "MUL", "TRANS", "FMA")):
+    USUAL[f"SQ_INSTS_VALU_{kind}_{precision}"] = 4 * M if kind + precision == "FMAF32" else 0
+USUAL |= {f"SQ_INSTS_VALU_MFMA_MOPS_{kind}": 0 for kind in ("F16", "BF16", "F32", "F64")}
+
+
+def times(factor, *names):
+    return {name: USUAL[name] * factor for name in names}
+
+
+LOADS = ("TA_TOTAL_WAVEFRONTS_sum", "TA_FLAT_READ_WAVEFRONTS_sum", "TA_FLAT_WRITE_WAVEFRONTS_sum")
+L1 = ("TCP_TOTAL_CACHE_ACCESSES_sum", "TA_TA_BUSY_sum")
+VALU = ("SQ_INSTS", "SQ_INSTS_VALU", "SQ_ACTIVE_INST_VALU")
+LANES = "SQ_THREAD_CYCLES_VALU"
+SPILLED = {"TA_BUFFER_READ_WAVEFRONTS_sum": M, "TA_BUFFER_WRITE_WAVEFRONTS_sum": M}
+WAITING = {"SQ_WAIT_ANY": 150 * M}
+# For each cause, two slower runs: one for that reason, and one that only looks so.
 CASES = {
-    "clock": ({"max_sclk": 1100}, {"max_sclk": 1690}),
-    "launch_shape": ({"Workgroup_Size": 64}, {"SGPR": 24}),
-    "spills": ({"Scratch_Per_Workitem": 96}, {"Arch_VGPR": 128}),
-    "matrix_cores": ({"SQ_INSTS_MFMA": 0}, {"SQ_INSTS_MFMA": 190_000}),
-    "bank_conflicts": ({"SQ_LDS_BANK_CONFLICT": 8 * MILLION}, {"SQ_LDS_BANK_CONFLICT": 0}),
-    "coalescing": (
-        {"TCP_TOTAL_ACCESSES_sum": 64 * MILLION},
-        {"TCP_TOTAL_ACCESSES_sum": 16_500_000},
+    "gpu": ({"gpu_model": "MI250X", "cu_per_gpu": 110}, {"hostname": "another"}),
+    "other_work": (
+        times(2, *USUAL) | {"LDS_Per_Workgroup": 4096},
+        times(2, "Grid_Size", "SQ_WAVES", *VALU, LANES),  # the same data, over more threads
     ),
-    "divergence": (
-        {"SQ_THREAD_CYCLES_VALU": 20 * MILLION},
-        {"SQ_THREAD_CYCLES_VALU": 62 * MILLION},
+    "debug_build": (
+        times(10, "SQ_INSTS") | {"Scratch_Per_Workitem": 400},
+        times(10, "SQ_INSTS"),
     ),
+    "clock": ({"max_sclk": 850}, {"max_sclk": 1690}),
+    "matrix_cores": ({"SQ_VALU_MFMA_BUSY_CYCLES": 0}, {"SQ_VALU_MFMA_BUSY_CYCLES": 19 * M}),
+    "precision": (
+        times(2, "SQ_ACTIVE_INST_VALU", LANES, "FETCH_SIZE")
+        | {"SQ_INSTS_VALU_FMA_F32": 0, "SQ_INSTS_VALU_FMA_F64": 4 * M},
+        {"SQ_INSTS_VALU_FMA_F64": 1000},
+    ),
+    "atomics": ({"TA_FLAT_ATOMIC_WAVEFRONTS_sum": M}, {"TA_FLAT_ATOMIC_WAVEFRONTS_sum": 100}),
+    "spills": (
+        times(3, *L1) | SPILLED | {"Scratch_Per_Workitem": 96, "TA_TOTAL_WAVEFRONTS_sum": 3.2 * M},
+        {"Scratch_Per_Workitem": 96},  # allocated, and never accessed
+    ),
+    "lds_misalignment": (
+        {"SQ_LDS_UNALIGNED_STALL": 20 * M, "SQ_LDS_IDX_ACTIVE": 24 * M},
+        {"SQ_LDS_UNALIGNED_STALL": 0.1 * M, "SQ_LDS_IDX_ACTIVE": 4.1 * M},
+    ),
+    "bank_conflicts": (
+        {"SQ_LDS_BANK_CONFLICT": 20 * M, "SQ_LDS_IDX_ACTIVE": 24 * M},
+        {"SQ_LDS_BANK_CONFLICT": 0.1 * M, "SQ_LDS_IDX_ACTIVE": 4.1 * M},
+    ),
+    "parallelism": (
+        {"Grid_Size": 52 * 256, "SQ_BUSY_CU_CYCLES": 17 * M},
+        {"Grid_Size": M // 2},
+    ),
+    "divergence": (times(2, *VALU), {LANES: 62 * 7 * M}),
+    "coalescing": (times(6, *L1), times(1.1, *L1)),
+    "data_reuse": (times(5, *LOADS, *L1), times(5, *LOADS, "TA_TA_BUSY_sum")),
+    "wider_access": (times(4, *LOADS, "TA_TA_BUSY_sum"), times(4, *LOADS, *L1)),
     "occupancy": (
-        {"SQ_LEVEL_WAVES_ACCUM": 80 * MILLION, "Arch_VGPR": 256},
-        {"SQ_LEVEL_WAVES_ACCUM": 290 * MILLION, "Arch_VGPR": 40},
+        {"Arch_VGPR": 256, "SQ_LEVEL_WAVES_ACCUM": 8 * 34 * M} | WAITING,
+        {"Arch_VGPR": 40},
     ),
-    "instructions": ({"SQ_INSTS_SALU": 2 * MILLION}, {"SQ_INSTS_SALU": 510_000}),
-    "l1_hit_rate": ({"TCP_TCC_READ_REQ_sum": 6 * MILLION}, {"TCP_TCC_READ_REQ_sum": 1_100_000}),
-    "l2_hit_rate": ({"TCC_MISS_sum": 2 * MILLION}, {"TCC_MISS_sum": 50_000}),
-    "memory_traffic": ({"FETCH_SIZE": 40_000}, {"FETCH_SIZE": 10_300}),
+    "cache_hits": (
+        {"TCC_HIT_sum": 0.2 * M, "TCC_MISS_sum": 0.8 * M, "FETCH_SIZE": 160_000},
+        {"TCC_HIT_sum": 0.2 * M, "TCC_MISS_sum": 0.8 * M},  # but no more comes from memory
+    ),
+    "memory_traffic": ({"WRITE_SIZE": 150_000}, {"WRITE_SIZE": 11_000}),
+    "instructions": (times(3, *VALU, LANES), {"SQ_INSTS_SALU": 510_000}),
+    "latency_hiding": (WAITING | {"Arch_VGPR": 24}, WAITING),  # the second is the same code
 }
-WHICH = {"occupancy": " (limiter: vector registers)", "instructions": " scalar"}
+FACTS = ("gpu_model", "cu_per_gpu", "hostname", "max_sclk")
 
 
-def runs(change):
-    columns = {name: cell for name, cell in change.items() if name != "max_sclk"}
-    slow = launch(time=150_000, **USUAL | columns)
-    return workload("a", launch(**USUAL)), workload(
-        "b", slow, max_sclk=change.get("max_sclk", 1700)
-    )
+def run(folder, time, change):
+    busy = {"SQ_BUSY_CU_CYCLES": 170 * time, "SQ_LEVEL_WAVES_ACCUM": 30 * 170 * time}
+    columns = USUAL | busy | {name: x for name, x in change.items() if name not in FACTS}
+    facts = {name: x for name, x in change.items() if name in FACTS}
+    return workload(folder, launch(time=time, **columns), **facts)
+
+
+def runs(key, change):
+    usual = {"SQ_VALU_MFMA_BUSY_CYCLES": 20 * M} if key == "matrix_cores" else {}
+    return run("a", 100_000, usual), run("b", M if key == "debug_build" else 200_000, change)
 
 
 def finding(*sides):
     return as_json("analyze", *paths(*sides), "-b", 0)["comparisons"][0]["kernels"][0]
 
 
-@pytest.mark.parametrize("rule", RULES)
-def test_a_rule_fires_in_both_directions(rule):
-    fast, slow = runs(CASES[rule][0])
-    for sides, wording in (((fast, slow), "slower"), ((slow, fast), "faster")):
+def keys(found):
+    words = {entry[way]: key for key, entry in CAUSES.items() for way in ("gain", "loss")}
+    return [words[text] for text in found["causes"]]
+
+
+@pytest.mark.parametrize("key", CAUSES)
+def test_a_cause_is_named_first_in_both_directions(key):
+    fast, slow = runs(key, CASES[key][0])
+    for sides, way in (((fast, slow), "loss"), ((slow, fast), "gain")):
         found = finding(*sides)
-        assert found["causes"] == [RULES[rule][wording].format(which=WHICH.get(rule))]
-        assert "Likely cause" in found["summary"] and found["evidence"]
+        assert keys(found)[0] == key
+        assert CAUSES[key][way] in found["summary"]
 
 
-@pytest.mark.parametrize("rule", RULES)
-def test_a_rule_does_not_fire_on_a_near_miss(rule):
-    found = finding(*runs(CASES[rule][1]))
-    assert found["causes"] == []
-    assert "50% slower. No known cause fits" in found["summary"]
+@pytest.mark.parametrize("key", CAUSES)
+def test_a_cause_is_not_named_for_a_near_miss(key):
+    assert key not in keys(finding(*runs(key, CASES[key][1])))
 
 
-@pytest.mark.parametrize(
-    ("counters", "bound"),
-    [
-        ({}, "latency"),
-        ({"SQ_ACTIVE_INST_VALU": 16 * MILLION}, "compute"),  # of 104 x 170,000 cycles
-        ({"FETCH_SIZE": 130_000}, "memory"),  # 1,434 of 1,638 GB/s
-    ],
+def test_where_nothing_fits_the_report_says_so():
+    found = finding(run("a", 100_000, {}), run("b", 200_000, {}))
+    assert not found["causes"] and "No known cause fits" in found["summary"]
+
+
+def test_causes_are_ranked_by_size_and_effects_are_left_out():
+    # Of 100 us, the conflicts take 34 and the L1's extra work 80. The traffic follows from that.
+    conflicts = {"SQ_LDS_BANK_CONFLICT": 6 * M, "SQ_LDS_IDX_ACTIVE": 10 * M}
+    slow = times(4, *L1) | {"TA_TA_BUSY_sum": 19 * M, "FETCH_SIZE": 160_000} | conflicts
+    found = finding(run("a", 100_000, {}), run("b", 200_000, slow))
+    assert keys(found) == ["coalescing", "bank_conflicts"]
+
+
+def test_an_impossible_value_is_no_evidence():
+    # The LDS cannot be busy for 1,600% of the time.
+    slow = {"SQ_LDS_BANK_CONFLICT": 0, "SQ_LDS_IDX_ACTIVE": 16 * 35.36 * M}
+    found = finding(run("a", 100_000, {}), run("b", 200_000, slow))
+    assert found["bound"] is None and "lds.utilization" not in found["evidence"]
+
+
+@settings(max_examples=10, deadline=None, derandomize=True)
+@given(
+    st.dictionaries(st.sampled_from(sorted(USUAL)), st.sampled_from([0.2, 0.5, 2, 4]), max_size=9)
 )
-def test_what_bounds_a_kernel(counters, bound):
-    idle = dict.fromkeys(("SQ_VALU_MFMA_BUSY_CYCLES", "SQ_ACTIVE_INST_SCA", "TCC_REQ_sum"), 0)
-    run = workload("a", launch(**USUAL | idle | counters))
-    assert finding(run, run)["bound"] == bound
+def test_swapping_the_runs_keeps_the_causes(factors):
+    slow = {name: USUAL[name] * factor for name, factor in factors.items()}
+    sides = run("a", 100_000, {}), run("b", 200_000, slow)
+    assert keys(finding(*sides)) == keys(finding(*sides[::-1]))
 
 
-def test_faults_built_into_real_kernels_are_named():
-    result = compare(DATA / "h100/sound_1.csv.gz", DATA / "h100/faulty.csv.gz")
-    summaries = {x.kernel.split("(")[0]: x.summary for x in result.kernels.itertuples()}
-    for kernel, cause in {
-        "gather": "its memory accesses coalesce worse",
-        "banks": "it has more LDS bank conflicts",
-        "branches": "its branches diverge more",
-        "spills": "it spills more registers",
-        "residents": "its occupancy is lower (limiter: LDS)",
-    }.items():
-        assert f"Likely cause: {cause}" in summaries[kernel]
+def test_a_cause_is_only_explained_by_one_before_it():
+    order = list(CAUSES)
+    for at, entry in enumerate(CAUSES.values()):
+        assert set(entry.get("explains", ())) <= set(order[at + 1 :])
+
+
+def test_the_rules_name_only_metrics_and_figures_that_exist():
+    text = (ROOT / "configs/causes.yaml").read_text(encoding="utf-8")
+    text += (ROOT / "configs/limits.yaml").read_text(encoding="utf-8")
+    text = re.sub(r"#.*", "", text)
+    known = {
+        key for x in (ROOT / "configs/metrics").iterdir() for key in yaml.safe_load(x.read_bytes())
+    }
+    known |= {*yaml.safe_load(text)["figures"], "time", "busiest", "counter.LDSBankConflict"}
+    for name in re.findall(r"\b[a-z]\w*(?:\.[a-zA-Z]\w*)+", text):
+        assert re.sub(r"^(slow|fast|ratio)\.", "", name) in known
+
+
+FAULTS = {
+    "gather": "coalescing",
+    "banks": "bank_conflicts",
+    "branches": "divergence",
+    "spills": "spills",
+    "residents": "occupancy",
+}
+
+
+def first_causes(*sides):
+    kernels = as_json("analyze", *paths(*sides), "-b", 0)["comparisons"][0]["kernels"]
+    return {found["kernel"].split("(")[0]: keys(found)[0] for found in kernels}
+
+
+def test_faults_built_into_real_kernels_are_named_from_a_run_or_its_snapshot():
+    assert first_causes(H100 / "faulty.csv.gz", H100 / "sound_1.csv.gz") == FAULTS
+    cli("snapshot", "-p", H100 / "sound_1.csv.gz", "-o", "sound.json")
+    assert first_causes("sound.json", H100 / "faulty.csv.gz") == FAULTS
 
 
 def test_real_kernels_that_did_not_change_get_no_cause():
-    runs = [DATA / f"h100/sound_{n}.csv.gz" for n in (1, 2)]
-    assert set(compare(*runs).kernels.summary) == {"It takes the same time within noise."}
-    assert check(*runs).passed
+    sound = [H100 / f"sound_{n}.csv.gz" for n in (1, 2)]
+    assert set(compare(*sound).kernels.summary) == {"It takes the same time within noise."}
+    assert check(*sound).passed
+
+
+def test_a_counter_that_only_one_run_has_is_no_cause():
+    # The same conflicts, by a counter that takes in other replays as well, and by an exact one.
+    both = {"l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum": 5 * M}
+    exact = {"derived__memory_l1_wavefronts_shared_excessive": 0}
+    slow = {"gpu__time_duration.sum": 900_000}
+    assert keys(finding(nsight("a.csv", both | exact), nsight("b.csv", both | slow))) == []
+
+
+@pytest.mark.parametrize(
+    ("change", "bound"),
+    [
+        ({}, "latency"),
+        ({"SQ_ACTIVE_INST_VALU": 16 * M}, "compute"),
+        ({"FETCH_SIZE": 130_000}, "memory"),  # 1,434 of 1,638 GB/s
+        ({"TA_TA_BUSY_sum": 17 * M}, "memory"),
+        ({"TCC_REQ_sum": ""}, None),  # the L2 could be the limit
+    ],
+)
+def test_what_bounds_a_kernel(change, bound):
+    one = run("a", 100_000, change)
+    assert finding(one, one)["bound"] == bound

@@ -20,7 +20,7 @@ from profcompare import compare, load
 FILES = sorted((ROOT / "configs/metrics").glob("*.yaml"))
 TEXT = "\n".join(file.read_text(encoding="utf-8") for file in FILES)
 AMD_NAME = r"\b(?:SQC?|SPI|TA|TD|TC[CP]|CP[CF]|GRBM|GL2C)_\w+(?:\[[n*]\])?"
-NSIGHT_NAME = r"\b\w+__[\w.]*\w"
+NSIGHT_NAME = r"\b\w+__[\w.]*\w|\bmemory_l\d_\w+"
 PINNED = ROOT / "tests/golden/formulas.csv"
 ARCHITECTURES = ("gfx908", "gfx90a", "gfx942", "gfx950")
 # Counters that formulas subtract from. Were a part larger than its whole, the rest would be 0.

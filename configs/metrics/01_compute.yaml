@@ -271,6 +271,7 @@ cu.utilization:
     tail.
   at: [2.1.8 CU Utilization, 6.1.4 SIMD Utilization, 3.1.10 CU Utilization]
   formula: 100 * SQ_BUSY_CU_CYCLES / gpu.cu_cycles
+  nvidia: 100 * sm__cycles_active.avg / gpc__cycles_elapsed.max
   unit: "%"
   share: true
 
@@ -292,12 +293,16 @@ mfma.utilization:
   about: How much of the time the matrix (tensor) cores were busy.
   at: [2.1.11 MFMA Utilization, 11.2.7 MFMA Utilization]
   formula: 100 * SQ_VALU_MFMA_BUSY_CYCLES / (4 * gpu.cu_cycles)
-  nvidia: first(sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_elapsed,
+  nvidia: >-
+    first(sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_elapsed,
     sm__pipe_tensor_cycles_active_v2.avg.pct_of_peak_sustained_elapsed,
     sm__pipe_tensor_cycles_active_realtime.avg.pct_of_peak_sustained_elapsed,
     sm__pipe_tensor_op_hmma_cycles_active.avg.pct_of_peak_sustained_elapsed,
     sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_active,
-    sm__pipe_tensor_op_hmma_cycles_active.avg.pct_of_peak_sustained_active)
+    sm__pipe_tensor_op_hmma_cycles_active.avg.pct_of_peak_sustained_active,
+    sm__inst_executed_pipe_tensor_op_hmma.avg.pct_of_peak_sustained_active,
+    sm__inst_executed_pipe_tensor.avg.pct_of_peak_sustained_active,
+    counter("Compute Workload Analysis: Pipe Utilization (% of active cycles): Tensor (All)"))
   unit: "%"
   peak: 100
   only: [cdna2, cdna3, cdna4]
@@ -332,7 +337,7 @@ pipe.f64:
   formula: first(sm__pipe_fp64_cycles_active.avg.pct_of_peak_sustained_elapsed,
     sm__inst_executed_pipe_fp64.avg.pct_of_peak_sustained_elapsed,
     sm__pipe_fp64_cycles_active.avg.pct_of_peak_sustained_active,
-    sm__inst_executed_pipe_fp64.avg.pct_of_peak_sustained_active)
+    sm__inst_executed_pipe_fp64.avg.pct_of_peak_sustained_active, derived__fp64_of_peak_pct)
   unit: "%"
   peak: 100
   only: [nvidia]
@@ -344,6 +349,14 @@ pipe.special:
     sm__inst_executed_pipe_xu.avg.pct_of_peak_sustained_active)
   unit: "%"
   peak: 100
+  only: [nvidia]
+
+pipe.tensor_if_busiest:
+  title: Tensor pipe, where it is the busiest
+  about: From the advice on Nsight's details page, which gives the busiest pipe alone. It is 0 where
+    that is another.
+  formula: derived__tensor_pipe_if_busiest_pct
+  unit: "%"
   only: [nvidia]
 
 vmem.utilization:
@@ -386,6 +399,39 @@ valu.active_percent:
   unit: "%"
   peak: 100
   better: higher
+
+valu.enabled_threads:
+  title: Enabled threads per instruction
+  about: Active threads of an average instruction that its predicate did not switch off.
+  formula: >-
+    first(smsp__thread_inst_executed_pred_on_per_inst_executed.ratio,
+    counter("Warp State Statistics: Avg. Not Predicated Off Threads Per Warp"))
+  unit: threads
+  peak: wave_size
+  only: [nvidia]
+  better: higher
+
+branch.divergent:
+  title: Divergent branches
+  about: Branches at which the threads of a warp went different ways.
+  count: >-
+    first(smsp__branch_targets_threads_divergent, smsp__sass_branch_targets_threads_divergent.sum,
+    instructions.branch * (1 - first(smsp__sass_average_branch_targets_threads_uniform.pct,
+    counter("Source Counters: Branch Efficiency")) / 100))
+  unit: instr
+  only: [nvidia]
+  better: lower
+
+ops.operand_bits:
+  title: Bits per operand
+  about: The mean width of the floating-point operations.
+  formula: (64 * ops.f64 + 32 * ops.f32 + 16 * (ops.f16 + ops.bf16) + 8 * rest(roofline.ops,
+    sum(ops.f64, ops.f32, ops.f16, ops.bf16))) / roofline.ops
+  nvidia: first((64 * ops.valu_f64 + 32 * ops.valu_f32 + 16 * ops.valu_f16) / sum(ops.valu_f64,
+    ops.valu_f32, ops.valu_f16), (64 * ops.valu_f64 + 32 * ops.valu_f32) / (ops.valu_f64 +
+    ops.valu_f32))
+  unit: bits
+  only: [cdna2, cdna3, cdna4]
 
 cu.ipc:
   about: Instructions per cycle of a busy compute unit.

@@ -152,7 +152,78 @@ occupancy.per_cu:
 occupancy.percent:
   title: Occupancy
   about: Wave slots in use on a busy compute unit. More waves hide more latency.
-  formula: first(100 * occupancy.per_cu / max_waves_per_cu, OccupancyPercent)
+  formula: first(100 * first(occupancy.per_cu, wave.cycles / SQ_BUSY_CU_CYCLES) / max_waves_per_cu,
+    OccupancyPercent)
   nvidia: sm__warps_active.avg.pct_of_peak_sustained_active
   unit: "%"
   peak: 100
+
+occupancy.by_registers:
+  title: Waves that registers allow
+  about: Waves that fit the vector registers of a compute unit, in whole workgroups.
+  formula: ceil(workgroup / wave_size) * floor(simd_per_cu * floor(512 / (8 * ceil(max(vgprs +
+    agprs, 1) / 8))) / ceil(workgroup / wave_size))
+  cdna1: ceil(workgroup / wave_size) * floor(simd_per_cu * floor(256 / (4 * ceil(max(vgprs, 1) /
+    4))) / ceil(workgroup / wave_size))
+  nvidia: ceil(workgroup / 32) * launch__occupancy_limit_registers
+  unit: waves
+
+occupancy.by_lds:
+  title: Waves that LDS allows
+  about: Waves whose workgroups fit the LDS of a compute unit.
+  formula: min(ceil(workgroup / wave_size) * floor(lds_size / max(lds, 1)), max_waves_per_cu)
+  nvidia: ceil(workgroup / 32) * launch__occupancy_limit_shared_mem
+  unit: waves
+
+occupancy.by_workgroups:
+  title: Waves that the workgroup size allows
+  about: Waves that fit the wave slots and workgroup slots of a compute unit, in whole workgroups.
+  formula: ceil(workgroup / wave_size) * floor(max_waves_per_cu / ceil(workgroup / wave_size))
+  nvidia: ceil(workgroup / 32) * min(launch__occupancy_limit_warps, launch__occupancy_limit_blocks)
+  unit: waves
+
+occupancy.possible:
+  title: Theoretical occupancy
+  about: The occupancy that registers, LDS and the workgroup size allow.
+  formula: 100 * min(occupancy.by_registers, occupancy.by_lds, occupancy.by_workgroups) /
+    max_waves_per_cu
+  nvidia: sm__maximum_warps_per_active_cycle_pct
+  unit: "%"
+  peak: 100
+
+launch.rounds:
+  title: Times that the grid fills the GPU
+  about: The workgroups of a launch, over those that can be resident at once. Below 1, part of the
+    GPU stays empty.
+  formula: grid / workgroup * ceil(workgroup / wave_size) / (cu_per_gpu * max_waves_per_cu *
+    occupancy.possible / 100)
+  nvidia: launch__waves_per_multiprocessor
+
+wave.fixed_wait:
+  title: Fixed wait per instruction
+  about: Cycles that a warp waits by rule after an instruction. Optimised code has 1 to 4, and
+    device debug code (-G) over 10.
+  formula: >-
+    first(smsp__average_warps_issue_stalled_wait_per_issue_active.ratio,
+    counter("Warp State Statistics: Warp State (All Cycles): Stall Wait"),
+    smsp__pcsamp_warps_issue_stalled_wait / smsp__pcsamp_warps_issue_stalled_selected)
+  unit: cycles
+  only: [nvidia]
+
+wave.waiting:
+  title: Time spent waiting
+  about: Time for which waves waited for memory, LDS or a barrier.
+  formula: stall.dependency
+  nvidia: first(stall.long_scoreboard + stall.short_scoreboard + stall.barrier,
+    stall.long_scoreboard)
+  unit: ns
+  only: [amd]
+
+wave.issue_interval:
+  title: Wave cycles per instruction
+  about: Cycles from one instruction of a warp to its next, in all states together.
+  formula: >-
+    first(smsp__average_warp_latency_per_inst_issued.ratio,
+    counter("Warp State Statistics: Warp Cycles Per Issued Instruction"))
+  unit: cycles
+  only: [nvidia]

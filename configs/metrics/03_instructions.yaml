@@ -64,6 +64,8 @@ instructions.mfma:
   about: Matrix instructions.
   at: [10.1.3 MFMA, 3.1.5 MFMA]
   count: SQ_INSTS_MFMA
+  nvidia: first(sm__inst_executed_pipe_tensor.sum, smsp__inst_executed_pipe_tensor.sum,
+    sm__inst_executed_pipe_tensor_op_hmma.sum, smsp__inst_executed_pipe_tensor_op_hmma.sum)
   unit: instr
   only: [cdna2, cdna3, cdna4]
 
@@ -105,11 +107,65 @@ instructions.local:
   about: "Local memory loads and stores: spilled registers, and arrays that do not fit in
     registers."
   count: first(sass__inst_executed_local_loads + sass__inst_executed_local_stores,
+    smsp__sass_inst_executed_op_local_ld.sum + smsp__sass_inst_executed_op_local_st.sum,
     smsp__inst_executed_op_local_ld.sum + smsp__inst_executed_op_local_st.sum,
     sass__inst_executed_register_spilling, derived__local_spilling_requests)
   unit: instr
   only: [nvidia]
   better: lower
+
+instructions.global_loads:
+  title: Global loads
+  about: Load instructions that go to the L1. On AMD GPUs, those from scratch memory are among them.
+  count: first(address.flat_loads + address.buffer_loads, SQ_INSTS_VMEM_RD, VFetchInsts *
+    Wavefronts)
+  nvidia: first(l1tex__t_requests_pipe_lsu_mem_global_op_ld.sum, sass__inst_executed_global_loads,
+    smsp__sass_inst_executed_op_global_ld.sum, smsp__inst_executed_op_global_ld.sum)
+  unit: instr
+  only: [amd]
+
+instructions.global_stores:
+  title: Global stores
+  about: Store instructions that go to the L1. On AMD GPUs, those to scratch memory are among them.
+  count: first(address.flat_stores + address.buffer_stores, SQ_INSTS_VMEM_WR, VWriteInsts *
+    Wavefronts)
+  nvidia: first(l1tex__t_requests_pipe_lsu_mem_global_op_st.sum, sass__inst_executed_global_stores,
+    smsp__sass_inst_executed_op_global_st.sum, smsp__inst_executed_op_global_st.sum)
+  unit: instr
+  only: [amd]
+
+instructions.global_accesses:
+  title: Global loads and stores
+  about: Load and store instructions that go to the L1.
+  count: first(instructions.global_loads + instructions.global_stores, TA_TOTAL_WAVEFRONTS_sum,
+    SQ_INSTS_VMEM)
+  nvidia: instructions.global_loads + instructions.global_stores
+  unit: instr
+  only: [amd]
+
+instructions.global_atomics:
+  title: Global atomics
+  about: Atomic instructions on global memory.
+  count: address.flat_atomics + address.buffer_atomics
+  nvidia: first(l1tex__t_requests_pipe_lsu_mem_global_op_atom.sum +
+    l1tex__t_requests_pipe_lsu_mem_global_op_red.sum, smsp__inst_executed_op_global_atom.sum +
+    smsp__inst_executed_op_global_red.sum)
+  unit: instr
+
+instructions.shared_loads:
+  title: Shared-memory loads
+  about: Load instructions from shared memory.
+  count: first(sass__inst_executed_shared_loads, smsp__sass_inst_executed_op_shared_ld.sum,
+    smsp__inst_executed_op_shared_ld.sum)
+  unit: instr
+  only: [nvidia]
+
+instructions.shared_atomics:
+  title: Shared-memory atomics
+  about: Atomic instructions on shared memory.
+  count: smsp__inst_executed_op_shared_atom.sum
+  unit: instr
+  only: [nvidia]
 
 instructions.int32:
   about: 32-bit integer vector instructions.

@@ -27,6 +27,8 @@ lds.utilization:
   about: How much of the time the LDS was busy.
   at: [12.1.0 Utilization, 3.1.19 LDS Util]
   formula: 100 * SQ_LDS_IDX_ACTIVE / gpu.cu_cycles
+  nvidia: first(l1tex__data_pipe_lsu_wavefronts_mem_shared.sum.pct_of_peak_sustained_elapsed, 100 *
+    lds.index_cycles / (gpu.cycles * cu_per_gpu))
   unit: "%"
   peak: 100
 
@@ -59,9 +61,20 @@ lds.latency:
   better: lower
 
 lds.index_cycles:
+  title: LDS cycles
   about: Cycles spent serving accesses, conflicts included.
   at: [12.2.4 Index Accesses]
   count: SQ_LDS_IDX_ACTIVE
+  nvidia: first(l1tex__data_pipe_lsu_wavefronts_mem_shared.sum, memory_l1_wavefronts_shared,
+    l1tex__data_pipe_lsu_wavefronts_mem_shared_op_ld.sum +
+    l1tex__data_pipe_lsu_wavefronts_mem_shared_op_st.sum)
+  unit: cycles
+
+lds.useful_cycles:
+  title: Conflict-free LDS cycles
+  about: Cycles spent serving accesses, less those that conflicts and misalignment cost.
+  count: rest(lds.index_cycles, lds.bank_conflict_cycles + lds.unaligned_cycles)
+  nvidia: first(memory_l1_wavefronts_shared_ideal, rest(lds.index_cycles, lds.bank_conflict_cycles))
   unit: cycles
 
 lds.atomic_return_cycles:
@@ -75,10 +88,15 @@ lds.bank_conflict_cycles:
   about: Cycles lost to bank conflicts.
   at: [12.2.6 Bank Conflict]
   count: SQ_LDS_BANK_CONFLICT
+  nvidia: first(derived__memory_l1_wavefronts_shared_excessive,
+    l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum,
+    l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_ld.sum +
+    l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_st.sum)
   unit: cycles
   better: lower
 
 lds.address_conflict_cycles:
+  title: LDS address conflicts
   about: Cycles lost to lanes that wanted the same address.
   at: [12.2.7 Addr Conflict]
   count: SQ_LDS_ADDR_CONFLICT
@@ -86,6 +104,7 @@ lds.address_conflict_cycles:
   better: lower
 
 lds.unaligned_cycles:
+  title: Unaligned LDS stalls
   about: Cycles lost to accesses that were not aligned to four bytes.
   at: [12.2.8 Unaligned Stall]
   count: SQ_LDS_UNALIGNED_STALL

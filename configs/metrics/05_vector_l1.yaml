@@ -69,6 +69,83 @@ l1.sectors_per_request:
   only: [nvidia]
   better: lower
 
+l1.sectors_per_load:
+  title: Sectors per load
+  about: 32-byte sectors per global load.
+  formula: first(l1.load_sectors / l1tex__t_requests_pipe_lsu_mem_global_op_ld.sum,
+    l1tex__average_t_sectors_per_request_pipe_lsu_mem_global_op_ld.ratio)
+  unit: sectors
+  only: [nvidia]
+
+l1.load_sectors:
+  title: Sectors loaded
+  about: 32-byte sectors that global loads asked of the L1.
+  count: first(l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum,
+    l1tex__t_bytes_pipe_lsu_mem_global_op_ld.sum / 32,
+    l1tex__t_bytes_pipe_lsu_mem_global_op_ld.sum.per_second * duration / 32e9)
+  unit: sectors
+  only: [nvidia]
+
+l1.sectors:
+  title: Sectors accessed
+  about: 32-byte sectors that global loads and stores asked of the L1.
+  count: first(l1.load_sectors + l1tex__t_sectors_pipe_lsu_mem_global_op_st.sum,
+    memory_l2_theoretical_sectors_global)
+  unit: sectors
+  only: [nvidia]
+
+l1.excess_sectors:
+  title: Uncoalesced sectors
+  about: Sectors beyond those that the same accesses would take if they were coalesced.
+  count: first(derived__memory_l2_theoretical_sectors_global_excessive,
+    rest(memory_l2_theoretical_sectors_global, memory_l2_theoretical_sectors_global_ideal))
+  unit: sectors
+  only: [nvidia]
+  better: lower
+
+l1.excess_percent:
+  title: Share of uncoalesced sectors
+  about: Uncoalesced sectors as a share of all.
+  formula: first(100 * l1.excess_sectors / l1.sectors, derived__global_excessive_pct)
+  unit: "%"
+  only: [nvidia]
+  better: lower
+
+l1.needed_sectors:
+  title: Sectors needed
+  about: Sectors that the global accesses would take if they were coalesced.
+  count: first(memory_l2_theoretical_sectors_global_ideal,
+    rest(memory_l2_theoretical_sectors_global, l1.excess_sectors))
+  unit: sectors
+  only: [nvidia]
+
+l1.sector_use:
+  title: Bytes used of loaded sectors
+  about: Share of the bytes in the sectors of global loads that threads asked for.
+  formula: first(smsp__sass_average_data_bytes_per_sector_mem_global_op_ld.pct, 100 *
+    smsp__sass_average_data_bytes_per_sector_mem_global_op_ld.ratio / 32)
+  unit: "%"
+  only: [nvidia]
+  better: higher
+  peak: 100
+
+l1.local_sectors:
+  title: Local memory sectors
+  about: 32-byte sectors that local loads and stores asked of the L1.
+  count: l1tex__t_sectors_pipe_lsu_mem_local_op_ld.sum +
+    l1tex__t_sectors_pipe_lsu_mem_local_op_st.sum
+  unit: sectors
+  only: [nvidia]
+  better: lower
+
+l1.data_cycles:
+  title: L1 data cycles
+  about: Cycles in which an average L1 moved data for global, local or shared accesses. Scattered
+    addresses and bank conflicts each take further ones.
+  formula: gpu.cycles * l1tex__data_pipe_lsu_wavefronts.avg.pct_of_peak_sustained_elapsed / 100
+  unit: cycles
+  only: [nvidia]
+
 l1.stall_l2_data:
   about: Share of L1 cycles waiting for data from the L2.
   at: [16.2.0 Stalled on L2 Data]
@@ -169,6 +246,7 @@ l1.atomics:
   unit: requests
 
 l1.accesses:
+  title: L1 accesses
   about: Cache lines looked up.
   at: [16.3.6 Cache Accesses]
   count: TCP_TOTAL_CACHE_ACCESSES_sum
@@ -223,15 +301,19 @@ l1.tag_bank3:
   only: [cdna4]
 
 l1.l2_reads:
-  about: Reads that missed the L1.
+  title: Reads that missed the L1
+  about: Reads that missed the L1. On NVIDIA GPUs, each is a 32-byte sector.
   at: [16.3.10 L1-L2 Read, 3.1.28 VL1_L2 Rd]
   count: TCP_TCC_READ_REQ_sum
+  nvidia: lts__t_sectors_srcunit_tex_op_read.sum
   unit: requests
 
 l1.l2_writes:
-  about: Writes passed through to the L2.
+  title: Writes to the L2
+  about: Writes passed through to the L2. On NVIDIA GPUs, each is a 32-byte sector.
   at: [16.3.11 L1-L2 Write, 3.1.29 VL1_L2 Wr]
   count: TCP_TCC_WRITE_REQ_sum
+  nvidia: lts__t_sectors_srcunit_tex_op_write.sum
   unit: requests
 
 l1.l2_atomics:

@@ -175,8 +175,10 @@ limit.compute:
 
 limit.memory:
   title: Memory, of peak
-  about: Percent of peak of the busiest memory level. Any that was not measured could be that one.
-  formula: max(memory.bandwidth_percent, l2.bandwidth_percent, l1.bandwidth_percent, lds.utilization)
+  about: Percent of peak of the busiest unit on the way to memory. Any that was not measured could be
+    that one.
+  formula: max(memory.bandwidth_percent, l2.bandwidth_percent, l1.bandwidth_percent, lds.utilization,
+    address.busy)
   nvidia: gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed
   unit: "%"
   peak: 100
@@ -188,3 +190,11 @@ gpu.clock:
   nvidia: first(gpc__cycles_elapsed.avg.per_second / 1e6, max_sclk)
   unit: MHz
   only: [amd, nvidia]
+
+gpu.memory_clock:
+  title: Memory clock
+  about: "The memory clock: as measured by Nsight Compute, and otherwise the stated maximum."
+  formula: max_mclk
+  nvidia: dram__cycles_elapsed.avg.per_second / 1e6
+  unit: MHz
+  only: [amd]

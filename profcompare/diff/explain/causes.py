@@ -1,98 +1,70 @@
-"""Why a kernel changed: the rules of configs/causes.yaml, and what bounds it."""
+"""From a comparison's tables to each kernel's causes and limit."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from profcompare.diff.judge import tolerances as noise
+from profcompare.diff.explain.kernel import Certainty, KernelChange, Profile
+from profcompare.diff.explain.limits import Limit, limit_of
+from profcompare.diff.explain.ranking import Cause, rank_causes
+from profcompare.diff.explain.rules import exact_metrics
+from profcompare.diff.judge import tolerances
 from profcompare.diff.match.shapes import Matched
-from profcompare.diff.results import BETTER, CHANGED, TOTAL, WORSE, Explanation, Judgement
+from profcompare.diff.results import REAL, TOTAL, UNSURE, Explanation, Judgement
 from profcompare.metrics.evaluate import Formulas
 from profcompare.metrics.values import Values
 from profcompare.model import counters
 from profcompare.model.run import Array
-from profcompare.support.config import shipped
 
-BOUND_PERCENT = 60  # below this share of every peak, a kernel is waiting rather than working
-_MOST_CAUSES, _MOST_EVIDENCE = 3, 6
-_FOLLOW_TIME = (
-    "duration",
-    "total_duration",
-    "median_duration",
-    "p95_duration",
-    "calls",
-    "GRBM_COUNT",
-)
-
-
-def bounds(run: Values, column: dict[str, int]) -> list[str]:
-    if "limit.compute" not in column:
-        return [""] * len(run.names)
-    compute, memory = (run.values[:, column[f"limit.{unit}"]] for unit in ("compute", "memory"))
-    cases = {
-        "memory": (memory >= BOUND_PERCENT) & ~(compute > memory),
-        "compute": compute >= BOUND_PERCENT,
-        "latency": ~np.isnan(compute + memory),
-    }
-    return np.select(list(cases.values()), list(cases), "").tolist()
-
-
-class _Cause(NamedTuple):
-    rule: str
-    text: str
-    evidence: list[str]
+# Passes disagree a little, so a share can pass its peak. Far beyond it, a counter is wrong.
+IMPOSSIBLE = 1.3
+_MOST_EVIDENCE = 6
+_SHAPE = ("launch.grid", "launch.workgroup")
+_FOLLOW_TIME = ("duration", "total_duration", "median_duration", "calls", "GRBM_COUNT")
 
 
 @dataclass(frozen=True)
-class _Moves:
-    """One kernel's metrics, from its faster side to its slower."""
+class Ranked(Explanation):
+    ranked: tuple[Cause, ...] = ()
 
-    fast: dict[str, float]
-    slow: dict[str, float]
-    changed: set[str]  # for real
-    slowdown: float  # percent
 
-    def rose(self, key: str) -> bool:
-        return key in self.changed and self.slow[key] > self.fast[key]
+class Profiles:
+    """The rows of a run's table of values, as an explanation takes them."""
 
-    def fires(self, sign: dict[str, Any]) -> bool:
-        key, backed = sign["metric"], any(map(self.rose, sign.get("backed_by", ())))
-        if key not in self.fast or not (backed if "backed_by" in sign else key in self.changed):
-            return False
-        fast, rise = self.fast[key], self.slow[key] - self.fast[key]
-        move = {"up": rise, "down": -rise, "either": abs(rise)}[sign["moves"]]
-        whole = self.fast.get(sign.get("share_of", key), np.nan)
-        needed = min(self.slowdown / 4, 25) if "share_of" in sign else 0
-        return (
-            move > sign.get("amount", 0)
-            and 100 * move >= sign.get("percent", 0) * fast
-            and 100 * move >= needed * (fast if np.isnan(whole) else whole)
-        )
+    def __init__(self, formulas: Formulas, values: Array) -> None:
+        self.keys = list(formulas.metrics)
+        self.compute_units = formulas.constants["cu_per_gpu"]
+        self.values = np.where(values > IMPOSSIBLE * _peaks(formulas, values), np.nan, values)
 
-    def which(self, spec: dict[str, Any]) -> tuple[str, list[str]]:
-        """The phrase for a rule's {which}, and the metrics behind it."""
-        rises = {
-            key: (self.slow[key] - self.fast[key])
-            / (1 if spec["by"] == "amount" else self.slow[key])
-            for key in filter(self.rose, spec.get("metrics", ()))
-        }
-        ranked = sorted(rises, key=lambda key: -rises[key])
-        keys = [key for key in ranked if rises[key] >= rises[ranked[0]] / 3][:2]
-        words = " and ".join(dict.fromkeys(spec["metrics"][key] for key in keys))
-        return (spec["phrase"].format(words) if words else ""), keys
+    def of(self, row: int, time: float = math.nan, without: Sequence[str] = ()) -> Profile:
+        known = np.flatnonzero(~np.isnan(self.values[row])).tolist()
+        values = {self.keys[at]: float(self.values[row, at]) for at in known}
+        for key in without:
+            values.pop(key, None)
+        return Profile(time=time, values=values, compute_units=self.compute_units)
 
-    def causes(self, wording: str, rules: dict[str, Any]) -> list[_Cause]:
-        found: list[_Cause] = []
-        for name, rule in rules.items():
-            signs = [sign["metric"] for sign in rule["signs"] if self.fires(sign)]
-            if signs and not any(cause.rule in rule.get("unless", ()) for cause in found):
-                phrase, keys = self.which(rule.get("which", {}))
-                behind = [key for key in (*keys, *rule["evidence"]) if key in self.changed]
-                text = rule[wording].format(which=phrase)
-                found.append(_Cause(name, text, [signs[0], *behind[:3]]))
-        return found
+
+def _peaks(formulas: Formulas, values: Array) -> Array:
+    """Of percentages, and of the times that are part of a kernel's. Infinite for the rest."""
+    keys = list(formulas.metrics)
+    peaks = np.full(values.shape, np.inf)
+    peaks[:, [metric.unit == "%" for metric in formulas.metrics.values()]] = 100
+    is_part = [key.startswith(("busy.", "stall.")) for key in keys]
+    peaks[:, is_part] = values[:, [keys.index("time.mean")]]
+    return peaks
+
+
+def limits(run: Values) -> list[Limit]:
+    if "limit.memory" not in run.formulas.metrics:
+        return [Limit()] * len(run.names)
+    profiles = Profiles(run.formulas, run.values)
+    return [limit_of(profiles.of(row)) for row in range(len(run.names))]
+
+
+def bounds(run: Values, column: dict[str, int]) -> list[str]:
+    return [limit.bound for limit in limits(run)]
 
 
 def explain(
@@ -103,49 +75,89 @@ def explain(
     judgements: Sequence[Judgement],
     same_gpu: bool,
 ) -> dict[int, Explanation]:
-    """For each kernel whose time really changed, or something in it that repeats exactly."""
-    formulas = matched.runs[0].formulas
-    keys = list(formulas.metrics)
-    exact = np.array([all(map(noise.is_exact, formulas.inputs(key))) for key in keys])
-    telling = np.array([_is_telling(formulas, key) for key in keys])
-    real = (verdicts == BETTER) | (verdicts == WORSE) | (verdicts == CHANGED)
-    for key in ("launch.grid", "launch.workgroup"):  # another mix of shapes is no cause
-        real[matched.mixed, keys.index(key)] = False
-    timed = np.array([one.is_confirmed for one in judgements])
-    percents = np.array([one.percent for one in judgements])
-    # Another clock is worth telling wherever time moved, since the cycles stay level.
-    reclocked = real[:, keys.index("gpu.clock")] & (np.abs(percents) > 3)
-    real[:, keys.index("gpu.clock")] &= reclocked & same_gpu
-    rows = timed | (same_gpu & (reclocked | (real & exact & telling).any(axis=1)))
-
-    every_rule = shipped("causes.yaml")
-    exact_rules = {name: rule for name, rule in every_rule.items() if rule.get("exact")}
-    slowdowns = np.where(timed, np.maximum(percents, -100 * percents / (100 + percents)), 0)
-    found = {}
-    for row in np.flatnonzero(rows[:TOTAL]).tolist():
-        changed = np.flatnonzero(real[row])
-        sides = [dict(zip(keys, values[row].tolist(), strict=True)) for values in (before, after)]
-        rules = every_rule if timed[row] and same_gpu else exact_rules
-        causes = [] if same_gpu else [_Cause("gpu", "it ran on another GPU", [])]
-        # With time unchanged there is no telling which way to look, so both are tried.
-        for wording, (fast, slow) in (("slower", sides), ("faster", sides[::-1])):
-            if not timed[row] or (wording == "slower") == (percents[row] > 0):
-                moves = _Moves(fast, slow, {keys[at] for at in changed}, slowdowns[row])
-                causes += moves.causes(wording, rules)
-        causes = list({cause.text: cause for cause in causes}.values())[:_MOST_CAUSES]
-        evidence = [key for cause in causes for key in cause.evidence]
-        if not causes:  # show what moved most, and let the reader judge
-            larger = np.fmax(np.abs(before[row]), np.abs(after[row]))
-            size = np.abs(after[row] - before[row]) / larger
-            order = sorted(
-                changed[telling[changed]],
-                key=lambda at: ("counter." in keys[at], not exact[at], -size[at]),
-            )
-            evidence = [keys[at] for at in order[:3]]
-        found[row] = Explanation(
-            tuple(cause.text for cause in causes), tuple(dict.fromkeys(evidence))[:_MOST_EVIDENCE]
-        )
+    """For each kernel whose time really changed, or something in it that follows from its code."""
+    changes = _Changes(matched, (before, after), verdicts, same_gpu)
+    found: dict[int, Explanation] = {}
+    for row, judgement in enumerate(judgements[:TOTAL]):
+        if not (judgement.is_confirmed or (same_gpu and changes.is_worth_a_look[row])):
+            continue
+        causes = rank_causes(changes.of(row, judgement))
+        if causes or judgement.is_confirmed or changes.other_code[row]:
+            keys = [figure.key for cause in causes for figure in cause.figures]
+            evidence = dict.fromkeys(keys or changes.largest(row))
+            words = tuple(cause.words for cause in causes)
+            found[row] = Ranked(words, tuple(evidence)[:_MOST_EVIDENCE], tuple(causes))
     return found
+
+
+class _Changes:
+    """What really changed in each kernel of two runs."""
+
+    def __init__(
+        self, matched: Matched, values: Sequence[Array], verdicts: Array, same_gpu: bool
+    ) -> None:
+        self.matched, self.same_gpu = matched, same_gpu
+        formulas = matched.runs[0].formulas
+        self.keys = list(formulas.metrics)
+        self.sides = [
+            Profiles(run.formulas, table)
+            for run, table in zip(matched.runs, _on_shared_counters(matched, values), strict=True)
+        ]
+        self.real = np.any([verdicts == word for word in REAL], axis=0)
+        self.real &= ~np.isnan(self.sides[0].values + self.sides[1].values)
+        for key in _SHAPE:  # another mix of the same shapes is no cause
+            self.real[matched.mixed, self.keys.index(key)] = False
+        self.is_exact = np.array(
+            [all(map(tolerances.is_exact, formulas.inputs(key))) for key in self.keys]
+        )
+        self.is_telling = np.array([_is_telling(formulas, key) for key in self.keys])
+        self.other_code = self.real[:, self.is_exact & self.is_telling].any(axis=1)
+        is_sign = [key in exact_metrics() for key in self.keys]
+        self.is_worth_a_look = self.other_code | self.real[:, is_sign].any(axis=1)
+
+    def of(self, row: int, judgement: Judgement) -> KernelChange:
+        without = _SHAPE if self.matched.mixed[row] else ()
+        baseline, run = self.matched.runs
+        return KernelChange(
+            before=self.sides[0].of(row, judgement.before, without),
+            after=self.sides[1].of(row, judgement.after, without),
+            certainty=_certainty(judgement),
+            changed={self.keys[at] for at in np.flatnonzero(self.real[row])},
+            other_code=bool(self.other_code[row]),
+            same_gpu=self.same_gpu,
+            renamed=baseline.names[row] != run.names[row],
+        )
+
+    def largest(self, row: int) -> list[str]:
+        """Where no cause fits, what moved most is shown, and the reader judges."""
+        before, after = (side.values[row] for side in self.sides)
+        size = np.abs(after - before) / np.fmax(np.abs(before), np.abs(after))
+
+        def order(at: int) -> tuple[bool, bool, float]:
+            return self.keys[at].startswith("counter."), not self.is_exact[at], -size[at]
+
+        moved = np.flatnonzero(self.real[row] & self.is_telling).tolist()
+        return [self.keys[at] for at in sorted(moved, key=order)[:3]]
+
+
+def _on_shared_counters(matched: Matched, values: Sequence[Array]) -> Sequence[Array]:
+    """A metric can fall back on other counters, so both runs must have the same to choose from."""
+    ours, theirs = (run.columns.keys() for run in matched.runs)
+    if ours == theirs:
+        return values
+    shared = ours & theirs
+    return [
+        run.formulas.on({name: run.columns[name] for name in shared}).matrix(len(run.names))
+        for run in matched.runs
+    ]
+
+
+def _certainty(judgement: Judgement) -> Certainty:
+    if not min(judgement.before, judgement.after) > 0 or math.isnan(judgement.percent):
+        return Certainty.LEVEL
+    if judgement.is_confirmed:
+        return Certainty.REAL
+    return Certainty.UNSURE if judgement.verdict == UNSURE else Certainty.LEVEL
 
 
 def _is_telling(formulas: Formulas, key: str) -> bool:

@@ -1,36 +1,31 @@
-"""What changed in a kernel's code: its opcodes, its lines, and the profiler's own advice."""
+"""What changed in a kernel's code: its opcodes, its lines, and the profiler's own advice.
+
+Of a single run, what is largest takes the place of what changed most.
+"""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from profcompare.diff.explain.stalls import LEAST_SHARE, spread_of
 from profcompare.model.code import Code, Spot
 
-LEAST_SHARE = 0.02  # of the time or the instructions, for a change to be listed
+_ABSENT = Spot(where="", executed=0.0, time=0.0, stall="")
 
 
 @dataclass(frozen=True)
 class OpcodeChange:
     opcode: str
-    before: float
-    after: float
+    counts: list[float]  # in each run
 
 
 @dataclass(frozen=True)
 class SpotChange:
     text: str
-    before: Spot | None  # None where that run does not have it
-    after: Spot | None
-
-    def times(self) -> list[float]:
-        return [spot.time if spot else 0.0 for spot in (self.before, self.after)]
-
-    def executions(self) -> list[float]:
-        return [spot.executed if spot else 0.0 for spot in (self.before, self.after)]
-
-    @property
-    def costlier(self) -> Spot:
-        spots = [spot for spot in (self.after, self.before) if spot]
-        return max(spots, key=lambda spot: spot.time)
+    times: list[float]  # in each run, and 0 in one that does not have it
+    executed: list[float]
+    where: str  # in the last run that has it
+    stall: str  # in the run where it costs most
 
 
 @dataclass(frozen=True)
@@ -44,47 +39,55 @@ class CodeChange:
     gone_advice: list[str]
 
 
-def compare_code(before: Code, after: Code) -> CodeChange:
-    are_lines = bool(before.lines and after.lines)
-    if are_lines:
-        spots = _spots(before.lines, after.lines)
-    else:
-        spots = _spots(before.instructions, after.instructions)
+def compare_code(runs: Sequence[Code]) -> CodeChange:
+    are_lines = all(run.lines for run in runs)
+    first, last = runs[0], runs[-1]
+    earlier = first.advice if len(runs) > 1 else frozenset()
     # A rule cannot be said to have gone if the counters that it reads were not collected.
-    comparable = before.sections and before.sections == after.sections
+    comparable = first.sections == last.sections
     return CodeChange(
-        opcodes=_opcodes(before.opcodes, after.opcodes),
-        spots=spots,
+        opcodes=_opcodes([run.opcodes for run in runs]),
+        spots=_spots([run.lines if are_lines else run.instructions for run in runs]),
         are_lines=are_lines,
-        new_advice=sorted(after.advice - before.advice) if comparable else [],
-        gone_advice=sorted(before.advice - after.advice) if comparable else [],
+        new_advice=sorted(last.advice - earlier) if comparable else [],
+        gone_advice=sorted(earlier - last.advice) if comparable else [],
     )
 
 
-def _opcodes(before: dict[str, float], after: dict[str, float]) -> list[OpcodeChange]:
-    if not (before and after):
-        return []
-    least = LEAST_SHARE * max(sum(before.values()), sum(after.values()))
-    changes = [OpcodeChange(x, before.get(x, 0.0), after.get(x, 0.0)) for x in before | after]
-    changes.sort(key=lambda change: -abs(change.after - change.before))
-    return [change for change in changes if abs(change.after - change.before) >= least]
+def _names(runs: Sequence[Mapping[str, object]]) -> list[str]:
+    """None unless every run has some."""
+    return sorted(set().union(*runs)) if all(runs) else []
 
 
-def _spots(before: dict[str, Spot], after: dict[str, Spot]) -> list[SpotChange]:
-    if not (before and after):
-        return []
-    time = max(sum(spot.time for spot in side.values()) for side in (before, after))
-    executed = max(sum(spot.executed for spot in side.values()) for side in (before, after))
+def _opcodes(runs: list[dict[str, float]]) -> list[OpcodeChange]:
+    least = LEAST_SHARE * max(sum(run.values()) for run in runs)
+    found = [OpcodeChange(name, [run.get(name, 0.0) for run in runs]) for name in _names(runs)]
+    found.sort(key=lambda change: -spread_of(change.counts))
+    return [change for change in found if spread_of(change.counts) >= least]
+
+
+def _spots(runs: list[dict[str, Spot]]) -> list[SpotChange]:
+    time = max(sum(spot.time for spot in run.values()) for run in runs)
+    executed = max(sum(spot.executed for spot in run.values()) for run in runs)
 
     def size(change: SpotChange) -> float:
         """Instructions count for less than time, and rank the lines alone only without samples."""
-        by_time, by_count = _moved(change.times(), time), _moved(change.executions(), executed)
+        by_time, by_count = _share(change.times, time), _share(change.executed, executed)
         return by_time + by_count / 4 if time > 0 else by_count
 
-    changes = [SpotChange(text, before.get(text), after.get(text)) for text in before | after]
-    return sorted((x for x in changes if size(x) >= LEAST_SHARE), key=size, reverse=True)
+    found = [_spot(text, [run.get(text, _ABSENT) for run in runs]) for text in _names(runs)]
+    return sorted((x for x in found if size(x) >= LEAST_SHARE), key=size, reverse=True)
 
 
-def _moved(values: list[float], whole: float) -> float:
-    share = abs(values[1] - values[0]) / whole if whole > 0 else 0.0
-    return 0.0 if math.isnan(share) else share
+def _spot(text: str, spots: list[Spot]) -> SpotChange:
+    return SpotChange(
+        text=text,
+        times=[spot.time for spot in spots],
+        executed=[spot.executed for spot in spots],
+        where=next((spot.where for spot in reversed(spots) if spot.where), ""),
+        stall=max(spots, key=lambda spot: spot.time).stall,
+    )
+
+
+def _share(values: list[float], whole: float) -> float:
+    return spread_of(values) / whole if whole > 0 and not math.isnan(sum(values)) else 0.0

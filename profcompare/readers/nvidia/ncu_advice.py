@@ -32,6 +32,7 @@ _QUOTES = (
         r"a total of (\d+) excessive sectors",
         zero_beside=_BRANCHES,
     ),
+    _Quote("derived__global_excessive_pct", r"excessive sectors \((\d+)%", zero_beside=_BRANCHES),
     _Quote("memory_l2_theoretical_sectors_global", r"of the total (\d+) sectors"),
     _Quote(
         "derived__memory_l1_wavefronts_shared_excessive",

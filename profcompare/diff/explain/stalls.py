@@ -1,0 +1,32 @@
+"""A kernel's time by the state of its waves."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from profcompare.diff.results import Comparison, Side
+
+LEAST_SHARE = 0.02  # of the longest time, for a state to be listed
+
+
+@dataclass(frozen=True)
+class Stall:
+    key: str
+    times: list[float]  # in each run
+
+
+def largest_stalls(comparison: Comparison, sides: Sequence[Side], row: int) -> list[Stall]:
+    """Those that all the runs have: of one run the longest first, of several the most changed."""
+    longest = max(comparison.value(side, row, "time.mean") for side in sides)
+    found = []
+    for key in comparison.metrics:
+        if key.startswith("stall."):
+            times = [comparison.value(side, row, key) for side in sides]
+            if not math.isnan(sum(times)) and LEAST_SHARE * longest <= max(times) <= 1.3 * longest:
+                found.append(Stall(key, times))
+    return sorted(found, key=lambda stall: -spread_of(stall.times))
+
+
+def spread_of(values: Sequence[float]) -> float:
+    """How far the runs lie apart, or the value of a single one."""
+    return max(values) - min(values) if len(values) > 1 else values[0]

@@ -1,0 +1,122 @@
+"""Causes and limits in words, the same in every output."""
+
+import math
+
+from profcompare.diff.explain.limits import LATENCY, Limit
+from profcompare.diff.explain.ranking import Cause, Figure
+from profcompare.diff.results import Comparison, Diff, Side
+from profcompare.metrics.selection import Line
+from profcompare.reports import vocabulary
+from profcompare.reports.style import Style
+from profcompare.reports.vocabulary import capitalized, words
+from profcompare.support.text import listing
+
+_NOT_ALIKE = {
+    "gpu": "The runs are from different GPUs, so the times compare hardware and not code.",
+    "other_work": "The runs do not do the same work, so the rest means little: {run} has {cause}",
+    "debug_build": "The runs were not built alike, so the rest means little: {run} has {cause}",
+}
+
+
+def causes_of(diff: Diff, row: int) -> tuple[Cause, ...]:
+    return diff.explanations[row].causes if row in diff.explanations else ()
+
+
+def in_brief(comparison: Comparison, diff: Diff, row: int) -> str:
+    """The first cause in a few words, for a table's cell. Nothing if there is none."""
+    causes = causes_of(diff, row)
+    return words(comparison, causes[0].words) if causes else ""
+
+
+def in_full(comparison: Comparison, diff: Diff, row: int, style: Style) -> str:
+    """The causes in sentences, with a figure and a size. They follow a sentence on the time."""
+    causes, judgement = causes_of(diff, row), diff.judgements[row]
+    sized = [cause for cause in causes if cause.is_premise or not math.isnan(cause.share)]
+    texts = []
+    if sized:
+        first = sized[0]
+        lead = "Possible cause" if first.is_inferred else "Likely cause"
+        lead = f"If so, the {lead.lower()}" if judgement.verdict == "unsure" else lead
+        texts.append(f"{lead}: {words(comparison, first.words)}.")
+        if first.figures:
+            shown = capitalized(_moved(comparison, first.figures[0], style))
+            size = "" if first.is_premise else f", which can account for {_size(first)}"
+            texts.append(f"{shown}{size}.")
+    elif judgement.is_confirmed:
+        texts.append("No known cause fits the collected counters.")
+    if others := [cause for cause in causes if cause not in sized[:1]]:
+        lead = "Also" if texts else "What differs"
+        texts.append(f"{lead}: {'; '.join(statement(comparison, x, style) for x in others)}.")
+    return " ".join(texts)
+
+
+def statement(comparison: Comparison, cause: Cause, style: Style) -> str:
+    """One cause with its first figure."""
+    text = words(comparison, cause.words)
+    return f"{text}, as {_moved(comparison, cause.figures[0], style)}" if cause.figures else text
+
+
+def _moved(comparison: Comparison, figure: Figure, style: Style) -> str:
+    metric = comparison.metrics[figure.key]
+    title = vocabulary.title(vocabulary.reworded(comparison, Line(metric.place, metric)))
+    # `Sectors per request` needs no `sectors` after each number.
+    unit = "instr" if metric.unit.isalpha() and metric.unit in title.lower().split() else metric.unit
+    before, after = (style.quantity(value, unit) for value in (figure.before, figure.after))
+    verb = "rose" if figure.after > figure.before else "fell"
+    title = title if metric.is_counter else vocabulary.in_a_sentence(title)
+    return f"{title} {verb} from {before} to {after}"
+
+
+def _size(cause: Cause) -> str:
+    whole = "the gain" if cause.is_gain else "the loss"
+    if cause.share >= 0.9:
+        return f"all of {whole}"
+    return f"most of {whole}" if cause.share >= 0.6 else f"about {cause.share * 10:.0f}0% of {whole}"
+
+
+def not_alike(comparison: Comparison, diff: Diff, names: dict[int, str]) -> list[str]:
+    """What makes the runs unfit to compare, which is said before anything else."""
+    if not diff.same_gpu:
+        return [_NOT_ALIKE["gpu"]]
+    rows: dict[tuple[str, str], list[int]] = {}
+    for row in diff.ranking:
+        for cause in causes_of(diff, row):
+            if cause.is_premise and not cause.is_inferred:
+                rows.setdefault((cause.key, cause.words), []).append(row)
+    texts = []
+    for (key, cause_words), its_rows in rows.items():
+        where = f" in {listing([names[x] for x in its_rows], 3)}" if comparison.size > 1 else ""
+        texts.append(_NOT_ALIKE[key].format(run=diff.side.label, cause=cause_words) + f"{where}.")
+    return texts
+
+
+def limit(comparison: Comparison, side: Side, row: int) -> str:
+    """What limits the kernel in this run, and what to try next."""
+    now, before = side.limits[row], comparison.sides[0].limits[row]
+    when = ""
+    if side is not comparison.sides[0] and before.bound:
+        when = " still" if _limiter(before) == _limiter(now) else " now"
+    texts = []
+    if now.bound:
+        texts.append(f"It is{when} limited by {_limiter(now)}{_how_busy(now)}.")
+    elif now.unit:
+        texts.append(f"Of the units that were measured, {_busiest(now)}.")
+    if now.capped_by:
+        texts.append(f"Its occupancy is capped at {now.possible_occupancy:.0f}% by {now.capped_by}.")
+    if now.next_step:
+        texts.append(f"Next step: {now.next_step}.")
+    return words(comparison, " ".join(texts))
+
+
+def _limiter(found: Limit) -> str:
+    return found.unit if found.is_saturated else found.bound
+
+
+def _how_busy(found: Limit) -> str:
+    if found.bound == LATENCY and found.unit:
+        return f": {_busiest(found)}"
+    return f", at {found.busy:.0f}% of peak" if found.is_saturated else ""
+
+
+def _busiest(found: Limit) -> str:
+    return f"the busiest is {found.unit}, at {found.busy:.0f}% of peak"
