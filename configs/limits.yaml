@@ -65,7 +65,7 @@ steps:
     for: [busy.load_store, busy.l1, busy.address]
   - try: use larger tiles, so that more is reused before it reaches the L2
     for: [busy.l2]
-  - try: group like work in a wave, as many of its lanes are idle
+  - try: group like work in a wave, as many of its threads are idle
     for: [busy.vector, busy.f32, busy.integer, busy.f64, busy.special, busy.issue, busy.sm, latency]
     when: [valu.active_percent < 70]
   - try: use FP32 where it is enough, and look for double literals

@@ -6,6 +6,7 @@ LDS: shared memory
 VGPRs: registers
 VGPR: registers
 vector registers: registers
+MFMA Utilization: Tensor Core Utilization
 MFMA: tensor core
 matrix cores: tensor cores
 matrix (tensor) cores: tensor cores

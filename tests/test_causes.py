@@ -133,8 +133,7 @@ def finding(*sides):
 
 
 def keys(found):
-    words = {entry[way]: key for key, entry in CAUSES.items() for way in ("gain", "loss")}
-    return [words[text] for text in found["causes"]]
+    return found["cause_keys"]
 
 
 @pytest.mark.parametrize("key", CAUSES)

@@ -101,6 +101,7 @@ wave.instructions:
   nvidia: instructions.executed / wave.count
   unit: instr
   better: lower
+  unless: wave.count
 
 wave.cycles:
   about: Cycles that waves spent resident, summed over waves.

@@ -22,6 +22,7 @@ lds.conflicts_per_access:
   unit: conflicts
   peak: 32
   better: lower
+  unless: lds.unaligned_cycles
 
 lds.utilization:
   about: How much of the time the LDS was busy.
@@ -52,6 +53,7 @@ lds.conflict_rate:
   formula: 100 * lds.conflicts_per_access / 32
   unit: "%"
   better: lower
+  unless: lds.unaligned_cycles
 
 lds.latency:
   about: Round trip of an LDS instruction.
@@ -84,7 +86,7 @@ lds.atomic_return_cycles:
   unit: cycles
 
 lds.bank_conflict_cycles:
-  title: LDS conflict cycles
+  title: Bank conflict cycles
   about: Cycles lost to bank conflicts.
   at: [12.2.6 Bank Conflict]
   count: SQ_LDS_BANK_CONFLICT

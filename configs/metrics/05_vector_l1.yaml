@@ -50,6 +50,7 @@ l1.coalescing:
   formula: 100 * 16 * TA_TOTAL_WAVEFRONTS_sum / TCP_TOTAL_ACCESSES_sum
   unit: "%"
   better: higher
+  unless: instructions.global_accesses
 
 l1.lines_per_instruction:
   title: L1 accesses per instruction
@@ -57,6 +58,7 @@ l1.lines_per_instruction:
   formula: TCP_TOTAL_CACHE_ACCESSES_sum / TA_TOTAL_WAVEFRONTS_sum
   unit: accesses
   better: lower
+  unless: instructions.global_accesses
 
 l1.sectors_per_request:
   title: Sectors per request
@@ -68,6 +70,7 @@ l1.sectors_per_request:
   unit: sectors
   only: [nvidia]
   better: lower
+  unless: instructions.global_accesses
 
 l1.sectors_per_load:
   title: Sectors per load

@@ -70,7 +70,6 @@ address.buffer:
   at: [10.3.4 Spill/Stack Instr, 15.2.5 Spill/Stack Instructions]
   count: TA_BUFFER_WAVEFRONTS_sum
   unit: instr
-  better: lower
 
 address.flat_loads:
   about: Global and generic loads.

@@ -102,7 +102,8 @@ def _targets(given: Given) -> list[output.Target]:
 def _request(given: Given, where: Sequence[output.Target]) -> "Request":
     blocks = ["0"] if _lists_kernels(given) else list(chain.from_iterable(given["blocks"]))
     request = options.request(given, blocks)
-    return replace(request, extremes=_shows_extremes(request, given, where))
+    shows_code = given["everything"] or any(target.form == "html" for target in where)
+    return replace(request, extremes=_shows_extremes(request, given, where), disassemble=shows_code)
 
 
 def _shows_extremes(request: "Request", given: Given, where: Sequence[output.Target]) -> bool:

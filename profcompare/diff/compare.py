@@ -100,7 +100,7 @@ def _side(label: str, run: Values, ranking: list[str]) -> Side:
         label=label,
         run=run,
         repeats=run.summary.repeats,
-        bounds=causes.bounds(run, run.column),
+        limits=causes.limits(run),
         percent_of_peak=np.where(run.peaks > 0, 100 * run.values / run.peaks, np.nan),
         percent_of_time=100 * total / total[TOTAL],
         spread=spread(run.summary, run.summary.repeats),
@@ -120,9 +120,7 @@ def _diff(
     if not conditions.same_ranks:
         verdicts[verdicts == BETTER] = UNSURE
 
-    explanations = causes.explain(
-        matched, before, after, verdicts, times.judgements, conditions.same_gpu
-    )
+    explanations = causes.explain(matched, figures, verdicts, times.judgements, conditions.same_gpu)
     for row, explanation in explanations.items():  # what backs a cause is more than noise
         cited = [run.column[key] for key in explanation.evidence]
         verdicts[row, cited] = np.where(verdicts[row, cited] == NOISE, UNSURE, verdicts[row, cited])

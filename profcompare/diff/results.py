@@ -9,9 +9,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from profcompare.diff import thresholds
+from profcompare.diff.explain.limits import Limit
+from profcompare.diff.explain.ranking import Cause
 from profcompare.metrics.metric import Metric
 from profcompare.metrics.selection import Line
 from profcompare.metrics.values import Values
+from profcompare.model.code import Code
 from profcompare.model.note import Note
 from profcompare.model.run import Array
 
@@ -102,16 +105,19 @@ class Side:
     label: str
     run: Values
     repeats: int
-    bounds: list[str]  # memory, compute, latency, or nothing where the data cannot tell
+    limits: list[Limit]
     percent_of_peak: Array
     percent_of_time: Array
     spread: Spread | None
     indexes: dict[str, int]  # each kernel's place in the whole run's ranking, which -k takes
 
+    def code(self, row: int) -> Code:
+        return self.run.summary.code.get(self.run.names[row] or "", Code())
+
 
 @dataclass(frozen=True)
 class Explanation:
-    causes: tuple[str, ...]
+    causes: tuple[Cause, ...]  # the best first
     evidence: tuple[str, ...]  # metric keys
 
 

@@ -10,7 +10,10 @@ from profcompare.support import config
 from profcompare.support.errors import InputError
 from profcompare.support.text import clip
 
-_FIELDS = ("about", "at", "formula", "count", "unit", "peak", "better", "share", "only", "title")
+_FIELDS = (
+    *("about", "at", "formula", "count", "unit", "peak"),
+    *("better", "unless", "share", "only", "title"),
+)
 _GROUPS = {"amd": (*CDNA, UNSTATED, OTHER_AMD), **{name: (name,) for name in FAMILIES}}
 _PLACE = re.compile(r"(\d{1,3}\.\d{1,3})\.(\d{1,4}|\[n\]) (.+)")
 
@@ -33,6 +36,7 @@ class Metric:
     places: tuple[Place, ...] = ()
     peak: str = ""
     better: int = 0  # +1 for higher, -1 for lower
+    unless: str = ""  # a metric whose change leaves it open which way is better
     is_count: bool = False  # an amount per dispatch, which -n divides
     is_share: bool = False  # a part of a whole, so above 100% means that passes disagree
     title: str = ""
@@ -81,6 +85,7 @@ def define(key: str, entry: Any, where: str, file: str = "") -> Metric:
         places=_places(entry, where),
         peak="100" if is_share else _text(entry, "peak", where),
         better=_better(entry, where),
+        unless=_text(entry, "unless", where),
         is_count="count" in entry,
         is_share=is_share,
         title=_text(entry, "title", where),

@@ -42,6 +42,7 @@ class Request:
     blocks: Sequence[str] = ()
     corrections: hardware.Corrections = field(default_factory=dict)
     channels: bool = False  # read the L2's single channels, even if no block asks for them
+    disassemble: bool = False  # for stalls by instruction, even if no block asks for stalls
     extremes: bool = False  # find each metric's least and greatest value in a single dispatch
     workers: Workers = field(default_factory=Workers)
     settings: Sequence[Path] = ()  # the files of the user's own metrics and policy
@@ -81,6 +82,7 @@ class Request:
                     filters=tuple(filters),
                     corrections=corrections,
                     channels=channels,
+                    disassemble=self.disassemble or selection.chooses(self.blocks, "19.1"),
                     extremes=self.catalogue if self.extremes else None,
                 )
                 for origin in _origins(one.origin, filters)

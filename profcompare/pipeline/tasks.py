@@ -31,6 +31,7 @@ class Task:
     filters: tuple[Filter, ...]
     corrections: hardware.Corrections
     channels: bool
+    disassemble: bool
     extremes: Catalogue | None  # the metrics whose least and greatest values are wanted
 
     @property
@@ -86,7 +87,8 @@ def selected_run(task: Task) -> Selected | Unselected:
         run = _completed(task.origin, task.corrections) if task.corrections else task.origin
         return _filtered(run, task.filters)
     try:
-        run = readers.read(task.origin, readers.Options(channels=task.channels))
+        options = readers.Options(channels=task.channels, disassemble=task.disassemble)
+        run = readers.read(task.origin, options)
     except NoKernels as error:
         if task.origin.guessed:  # a launcher or a data loader
             return Unselected(str(error), idle=True)

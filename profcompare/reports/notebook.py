@@ -10,7 +10,10 @@ from profcompare.gate.outcome import Outcome
 from profcompare.reports.views import records
 from profcompare.support.errors import UsageError
 
-_KERNEL_COLUMNS = ["run", "kernel", "pair", "verdict", "change_pct", "contribution_ns", "summary"]
+_KERNEL_COLUMNS = [
+    *("run", "kernel", "pair", "verdict", "change_pct", "contribution_ns", "summary"),
+    *("cause_keys", "limit"),
+]
 _FINDING_COLUMNS = [
     "kernel",
     "pair",

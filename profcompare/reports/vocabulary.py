@@ -19,10 +19,9 @@ def reworded(comparison: Comparison, line: Line) -> Line:
     metric = line.metric
     if metric.is_counter or metric.file:
         return line
-    return Line(
-        replace(line.place, title=words(comparison, line.place.title)),
-        replace(metric, title=words(comparison, metric.title), about=words(comparison, metric.about)),
-    )
+    place = replace(line.place, title=words(comparison, line.place.title))
+    name, about = words(comparison, metric.title), words(comparison, metric.about)
+    return Line(place, replace(metric, title=name, about=about))
 
 
 def title(line: Line) -> str:
@@ -42,7 +41,7 @@ def title(line: Line) -> str:
 def _nvidia_words() -> tuple[re.Pattern[str], dict[str, str]]:
     given = shipped("nvidia_words.yaml")
     table = {capitalized(theirs): capitalized(ours) for theirs, ours in given.items()} | given
-    choices = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
+    choices = "|".join(map(re.escape, sorted(table, key=len, reverse=True)))
     # Not within a key such as wave.count.
     return re.compile(rf"(?<![\w.])(?:{choices})(?!\w|\.\w)"), table
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from profcompare.model.code import Code
 from profcompare.model.counters import CYCLE_COUNTERS
 from profcompare.model.note import Note
 from profcompare.model.run import LAUNCH_FACTS, Array, Run, combination_codes
@@ -51,7 +52,16 @@ def summarize(run: Run) -> Summary:
         timer=run.timer,
         first_dispatch=table.dispatch.min(),
         span=_span(table.start),
+        code=_code(run),
     )
+
+
+def _code(run: Run) -> dict[str, Code]:
+    if not run.code:
+        return {}
+    longest = run.dispatches.sort_values("duration", ascending=False, kind="stable")
+    longest = longest[longest.dispatch.isin(list(run.code))].drop_duplicates("kernel")
+    return dict(zip(longest.kernel, map(run.code.__getitem__, longest.dispatch), strict=True))
 
 
 def numeric_columns(run: Run) -> dict[str, Array]:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from profcompare.model import counters
+from profcompare.model.code import Code
 from profcompare.model.kernel_names import ALL
 from profcompare.model.note import Note
 from profcompare.model.run import Array, Timer
@@ -41,6 +42,7 @@ class Summary:
     timer: Timer = Timer.TRACE
     first_dispatch: float = np.nan  # the id that the run counts from
     span: tuple[float, float] = (np.nan, np.nan)  # first and last start
+    code: dict[str, Code] = field(default_factory=dict)  # of each kernel's longest launch
     is_snapshot: bool = False
     # What a snapshot states of each kernel, since its sample of launches cannot tell.
     stated_quantiles: dict[str, dict[str, float]] = field(default_factory=dict)

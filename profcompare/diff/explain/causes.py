@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from profcompare.diff.explain.kernel import Certainty, KernelChange, Profile
 from profcompare.diff.explain.limits import Limit, limit_of
-from profcompare.diff.explain.ranking import Cause, rank_causes
+from profcompare.diff.explain.ranking import Cause, Figure, rank_causes
 from profcompare.diff.explain.rules import exact_metrics
-from profcompare.diff.judge import tolerances
+from profcompare.diff.judge import reasons, tolerances
+from profcompare.diff.judge.figures import Figures
 from profcompare.diff.match.shapes import Matched
 from profcompare.diff.results import REAL, TOTAL, UNSURE, Explanation, Judgement
 from profcompare.metrics.evaluate import Formulas
@@ -22,12 +22,8 @@ from profcompare.model.run import Array
 IMPOSSIBLE = 1.3
 _MOST_EVIDENCE = 6
 _SHAPE = ("launch.grid", "launch.workgroup")
-_FOLLOW_TIME = ("duration", "total_duration", "median_duration", "calls", "GRBM_COUNT")
-
-
-@dataclass(frozen=True)
-class Ranked(Explanation):
-    ranked: tuple[Cause, ...] = ()
+_CLOCK = "gpu.clock"
+_FOLLOW_TIME = {"calls", "GRBM_COUNT", *counters.CYCLE_COUNTERS}
 
 
 class Profiles:
@@ -63,45 +59,53 @@ def limits(run: Values) -> list[Limit]:
     return [limit_of(profiles.of(row)) for row in range(len(run.names))]
 
 
-def bounds(run: Values, column: dict[str, int]) -> list[str]:
-    return [limit.bound for limit in limits(run)]
-
-
 def explain(
     matched: Matched,
-    before: Array,
-    after: Array,
+    figures: Sequence[Figures],
     verdicts: Array,
     judgements: Sequence[Judgement],
     same_gpu: bool,
 ) -> dict[int, Explanation]:
     """For each kernel whose time really changed, or something in it that follows from its code."""
-    changes = _Changes(matched, (before, after), verdicts, same_gpu)
-    found: dict[int, Explanation] = {}
+    changes = _Changes(matched, figures, verdicts, same_gpu)
+    found = {}
     for row, judgement in enumerate(judgements[:TOTAL]):
-        if not (judgement.is_confirmed or (same_gpu and changes.is_worth_a_look[row])):
+        is_moved = judgement.is_confirmed or judgement.reason == reasons.OTHER_CLOCK
+        if not (is_moved or (same_gpu and changes.is_worth_a_look[row])):
             continue
-        causes = rank_causes(changes.of(row, judgement))
-        if causes or judgement.is_confirmed or changes.other_code[row]:
+        change = changes.of(row, judgement)
+        causes = _with_clock(change) if is_moved and judgement.in_cycles else rank_causes(change)
+        if causes or is_moved or change.other_code:
             keys = [figure.key for cause in causes for figure in cause.figures]
-            evidence = dict.fromkeys(keys or changes.largest(row))
-            words = tuple(cause.words for cause in causes)
-            found[row] = Ranked(words, tuple(evidence)[:_MOST_EVIDENCE], tuple(causes))
+            evidence = tuple(dict.fromkeys(keys or changes.largest(row)))
+            found[row] = Explanation(causes=tuple(causes), evidence=evidence[:_MOST_EVIDENCE])
     return found
+
+
+def _with_clock(change: KernelChange) -> list[Cause]:
+    """The times are at one clock, so the other causes account for the cycles. It is told beside."""
+    before, after = change.before[_CLOCK], change.after[_CLOCK]
+    share = 1.0 if change.certainty is Certainty.LEVEL else math.nan
+    clock = Cause("clock", after > before, share, (Figure(_CLOCK, before, after),))
+    others = [cause for cause in rank_causes(change) if cause.key != clock.key]
+    in_cycles = abs(math.log(change.after.time / change.before.time))
+    if abs(math.log(after / before)) > in_cycles and not any(x.is_premise for x in others):
+        return [clock, *others]
+    return [*others, clock]
 
 
 class _Changes:
     """What really changed in each kernel of two runs."""
 
     def __init__(
-        self, matched: Matched, values: Sequence[Array], verdicts: Array, same_gpu: bool
+        self, matched: Matched, figures: Sequence[Figures], verdicts: Array, same_gpu: bool
     ) -> None:
         self.matched, self.same_gpu = matched, same_gpu
         formulas = matched.runs[0].formulas
         self.keys = list(formulas.metrics)
         self.sides = [
             Profiles(run.formulas, table)
-            for run, table in zip(matched.runs, _on_shared_counters(matched, values), strict=True)
+            for run, table in zip(matched.runs, _on_shared_counters(matched, figures), strict=True)
         ]
         self.real = np.any([verdicts == word for word in REAL], axis=0)
         self.real &= ~np.isnan(self.sides[0].values + self.sides[1].values)
@@ -140,20 +144,21 @@ class _Changes:
         return [self.keys[at] for at in sorted(moved, key=order)[:3]]
 
 
-def _on_shared_counters(matched: Matched, values: Sequence[Array]) -> Sequence[Array]:
+def _on_shared_counters(matched: Matched, figures: Sequence[Figures]) -> list[Array]:
     """A metric can fall back on other counters, so both runs must have the same to choose from."""
-    ours, theirs = (run.columns.keys() for run in matched.runs)
+    ours, theirs = (one.columns.keys() for one in figures)
     if ours == theirs:
-        return values
-    shared = ours & theirs
-    return [
-        run.formulas.on({name: run.columns[name] for name in shared}).matrix(len(run.names))
-        for run in matched.runs
-    ]
+        return [one.values for one in figures]
+    tables = []
+    for run, one in zip(matched.runs, figures, strict=True):
+        evaluation = run.formulas.on({name: one.columns[name] for name in ours & theirs})
+        tables.append(run.with_launch_facts(evaluation.matrix(len(run.names))))
+    return tables
 
 
 def _certainty(judgement: Judgement) -> Certainty:
-    if not min(judgement.before, judgement.after) > 0 or math.isnan(judgement.percent):
+    # A mean can be level although some launch shapes changed.
+    if not (judgement.before > 0 and judgement.after > 0) or judgement.basis == "slices":
         return Certainty.LEVEL
     if judgement.is_confirmed:
         return Certainty.REAL
@@ -163,6 +168,7 @@ def _certainty(judgement: Judgement) -> Certainty:
 def _is_telling(formulas: Formulas, key: str) -> bool:
     """About the kernel: not about the machine, nor a mere consequence of the change in time."""
     inputs = formulas.inputs(key)
-    consequences = (*_FOLLOW_TIME, *counters.CYCLE_COUNTERS)
-    of_kernel = not any(name in consequences or counters.OF_MACHINE.match(name) for name in inputs)
-    return bool(inputs) and of_kernel and not formulas.metrics[key].per
+    if not inputs or formulas.metrics[key].per:
+        return False
+    follows_time = any(name in _FOLLOW_TIME or name.endswith("duration") for name in inputs)
+    return not follows_time and not any(map(counters.OF_MACHINE.match, inputs))

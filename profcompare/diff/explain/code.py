@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from profcompare.diff.explain.stalls import LEAST_SHARE, spread_of
 from profcompare.model.code import Code, Spot
 
+_LEAST_OPCODES = 0.03  # of the instructions, for an opcode to be listed
 _ABSENT = Spot(where="", executed=0.0, time=0.0, stall="")
 
 
@@ -59,10 +60,13 @@ def _names(runs: Sequence[Mapping[str, object]]) -> list[str]:
     return sorted(set().union(*runs)) if all(runs) else []
 
 
+def opcode_mix(runs: list[dict[str, float]]) -> list[OpcodeChange]:
+    return [OpcodeChange(name, [run.get(name, 0.0) for run in runs]) for name in _names(runs)]
+
+
 def _opcodes(runs: list[dict[str, float]]) -> list[OpcodeChange]:
-    least = LEAST_SHARE * max(sum(run.values()) for run in runs)
-    found = [OpcodeChange(name, [run.get(name, 0.0) for run in runs]) for name in _names(runs)]
-    found.sort(key=lambda change: -spread_of(change.counts))
+    least = _LEAST_OPCODES * max(sum(run.values()) for run in runs)
+    found = sorted(opcode_mix(runs), key=lambda change: -spread_of(change.counts))
     return [change for change in found if spread_of(change.counts) >= least]
 
 

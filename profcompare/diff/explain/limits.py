@@ -22,6 +22,11 @@ class Limit:
     capped_by: str = ""  # the resource that keeps occupancy below 100%
     next_step: str = ""
 
+    @property
+    def is_saturated(self) -> bool:
+        """The unit is the limit."""
+        return self.bound not in ("", LATENCY) and bool(self.unit)
+
 
 def limit_of(profile: Profile) -> Limit:
     unit, resource = _busiest(profile), capping_resource(profile)

@@ -39,17 +39,23 @@ class Cause:
         rule = rules()[self.key]
         return rule.gain if self.is_gain else rule.loss
 
+    @property
+    def is_premise(self) -> bool:
+        """The runs are not alike enough for any other cause to mean much."""
+        return rules()[self.key].is_premise
+
 
 def rank_causes(change: KernelChange) -> list[Cause]:
     is_gain = change.after.time < change.before.time
+    is_level = change.certainty is Certainty.LEVEL
     if not change.same_gpu:
-        return [Cause("gpu", is_gain, share=math.nan)]
-    if change.certainty is Certainty.LEVEL:
+        return [Cause("gpu", is_gain, share=math.nan if is_level else 1.0)]
+    if is_level:
         return _differences(change, is_gain)
     # Where neither the time nor the code is known to differ, much else can move by chance.
     is_known = change.certainty is Certainty.REAL or change.other_code
     found = _Step(change, is_gain).causes([x for x in rules().values() if is_known or x.is_exact])
-    if premises := [cause for cause in found if rules()[cause.key].is_premise]:
+    if premises := [cause for cause in found if cause.is_premise]:
         return premises[:1]
     ranked = _without_effects([cause for cause in found if cause.share >= LEAST_SHARE])
     further = [cause for cause in ranked[1:] if cause.share >= FURTHER_SHARE]
@@ -63,7 +69,7 @@ def _differences(change: KernelChange, is_gain: bool) -> list[Cause]:
     for direction in (is_gain, not is_gain):
         for cause in _without_effects(_Step(change, direction).causes(exact)):
             found.setdefault(cause.key, replace(cause, share=math.nan))
-    premises = [cause for cause in found.values() if rules()[cause.key].is_premise]
+    premises = [cause for cause in found.values() if cause.is_premise]
     return premises[:1] or list(found.values())[:MOST_CAUSES]
 
 

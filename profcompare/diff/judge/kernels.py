@@ -71,9 +71,8 @@ def judge_slices(matched: Matched, costs: Costs) -> dict[int, list[Slice]]:
     slices = defaultdict(list)
     for cell, judgement in _confirmed_pools(costs, cells.shape):
         if of_one_kernel[cells.row[cell]]:
-            shape = shape_name(
-                groups.grid.iat[group_of[cell]], groups.workgroup.iat[group_of[cell]]
-            )
+            group = groups.iloc[group_of[cell]]
+            shape = shape_name(group.grid, group.workgroup, matched.runs[1].summary.system.vendor)
             slices[int(cells.row[cell])].append(Slice("shape", shape, judgement))
     for cell, judgement in _confirmed_pools(costs, cells.place):
         if cells.place[cell] != ANYWHERE:

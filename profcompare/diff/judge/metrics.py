@@ -22,6 +22,7 @@ from profcompare.diff.results import (
     WORSE,
     Judgement,
 )
+from profcompare.metrics.values import Values
 from profcompare.model.counters import CYCLE_COUNTERS
 from profcompare.model.run import LAUNCH_FACTS, Array
 from profcompare.model.system import FACTS
@@ -35,7 +36,7 @@ def judge_metrics(matched: Matched, figures: list[Figures], times: Times) -> Arr
     rise = after - before
     real = np.abs(rise) > _tolerances(matched, figures, times.judgements)
     real &= _repeats_agree(matched, rise.shape)
-    gain = rise * np.array([metric.better for metric in formulas.metrics.values()])
+    gain = rise * _directions(matched.runs[0], real)
     cases = [np.isnan(rise), are_equal(before, after), ~real, gain > 0, gain < 0]
     verdicts = _WORDS[np.select(cases, range(len(cases)), len(cases))]
 
@@ -58,6 +59,16 @@ def judge_metrics(matched: Matched, figures: list[Figures], times: Times) -> Arr
     verdicts[present[1] & ~present[0]] = ADDED
     verdicts[present[0] & ~present[1]] = REMOVED
     return verdicts
+
+
+def _directions(run: Values, real: Array) -> Array:
+    """Wider loads, say, raise the sectors per request and are no worse for it."""
+    metrics = run.formulas.metrics.values()
+    directions = np.tile([metric.better for metric in metrics], (len(real), 1))
+    for at, metric in enumerate(metrics):
+        if metric.unless in run.column:
+            directions[real[:, run.column[metric.unless]], at] = 0
+    return directions
 
 
 def judge_facts(ours: dict[str, float], theirs: dict[str, float]) -> dict[str, tuple[float, str]]:

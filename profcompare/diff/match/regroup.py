@@ -21,8 +21,8 @@ def _by_shape(summary: Summary) -> _Rows:
     rows: _Rows = []
     columns = summary.groups[["kernel", "member", "grid", "workgroup"]]
     for kernel, member, grid, workgroup in columns.itertuples(index=False):
-        shape = shape_name(grid, workgroup)
-        rows.append(((member, shape), with_detail(kernel, shape)))
+        shown = shape_name(grid, workgroup, summary.system.vendor)
+        rows.append(((member, shape_name(grid, workgroup)), with_detail(kernel, shown)))
     return rows
 
 

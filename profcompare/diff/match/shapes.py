@@ -14,8 +14,8 @@ from profcompare.model.run import Array, combination_codes, first_rows
 ANYWHERE = -1  # the place of a cell whose launches ran on other GPUs in the two runs
 
 
-def shape_name(grid: float, workgroup: float) -> str:
-    sizes = {"grid": grid, "workgroup": workgroup}
+def shape_name(grid: float, workgroup: float, vendor: str = "") -> str:
+    sizes = {"grid": grid, "block" if vendor == "NVIDIA" else "workgroup": workgroup}
     return ", ".join(f"{name} {size:.0f}" for name, size in sizes.items() if not math.isnan(size))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from profcompare.diff.explain import plots
 from profcompare.diff.results import ADDED, BETTER, REMOVED, TOTAL, WORSE, Comparison, Diff
 from profcompare.reports.blocks import letter
-from profcompare.reports.html import drawing, duration_charts, metric_bars
+from profcompare.reports.html import cycle_bars, drawing, duration_charts, metric_bars
 from profcompare.reports.html.drawing import Chart
 from profcompare.reports.html.memory_chart import memory_chart
 from profcompare.reports.html.roofline import rooflines
@@ -32,6 +32,7 @@ def kernel_charts(view: View, row: int, durations: Durations) -> dict[str, dict[
     """By title. Where a chart has several variants, the reader chooses among them."""
     launches = [of_side.get(row) for of_side in durations]
     return {
+        "Stalls": {"": cycle_bars.stalls(view, row)},
         "Speed of light": {"": metric_bars.speed_of_light(view, row)},
         "Roofline": rooflines(view, row),
         "Memory": {"": memory_chart(view, row)},

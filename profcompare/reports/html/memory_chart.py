@@ -51,7 +51,7 @@ def memory_chart(view: View, row: int) -> Chart:
         bottom = top + _LINE * max(len(metrics), least_lines) + 12
         middle = (top + bottom) / 2
         if unit:
-            sheet.draw_unit(unit, top, bottom)
+            sheet.draw_unit(view.words(unit), top, bottom)
         else:
             sheet.draw_link(top, bottom)
             if not metrics:

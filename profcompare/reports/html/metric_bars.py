@@ -6,7 +6,7 @@ from typing import Any
 
 from profcompare.metrics.metric import Metric
 from profcompare.reports.blocks import letter
-from profcompare.reports.html import drawing
+from profcompare.reports.html import cycle_bars, drawing
 from profcompare.reports.html.drawing import Chart, Figure, Trace
 from profcompare.reports.views.view import View
 
@@ -28,6 +28,9 @@ _INSTRUCTIONS = {
     "instructions.vector": "Vector, with matrix",
     "instructions.mfma": "Matrix",
     "instructions.vmem_issued": "Vector memory",
+    "instructions.global_loads": "Global loads",
+    "instructions.global_stores": "Global stores",
+    "instructions.shared_loads": "LDS loads",
     "instructions.local": "Local memory",
     "instructions.lds": "LDS",
     "instructions.scalar": "Scalar",
@@ -42,7 +45,7 @@ def speed_of_light(view: View, row: int) -> Chart:
 
 
 def instruction_mix(view: View, row: int) -> Chart:
-    figure = _figure(view, row, _INSTRUCTIONS, "Instructions")
+    figure = cycle_bars.opcodes(view, row) or _figure(view, row, _INSTRUCTIONS, "Instructions")
     return figure or "No instruction counters were collected."
 
 
@@ -65,7 +68,7 @@ def _figure(view: View, row: int, titles: Mapping[str, str], axis_title: str) ->
         traces,
         height=90 + len(metrics) * (10 + 14 * len(sides)),
         xaxis=drawing.axis(axis_title, range=[0, reach]),
-        yaxis=drawing.row_axis([titles[metric.key] for metric in metrics]),
+        yaxis=drawing.row_axis([view.words(titles[metric.key]) for metric in metrics]),
         margin={"l": 8, "r": 56, "t": 12, "b": 8},
         annotations=gaps,
         showlegend=True,

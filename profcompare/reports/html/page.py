@@ -13,12 +13,12 @@ import jinja2
 
 from profcompare import __version__
 from profcompare.diff.explain import plots
-from profcompare.diff.results import REAL, UNSURE, Comparison
+from profcompare.diff.results import REAL, UNSURE, Comparison, Side
 from profcompare.gate.outcome import Outcome
 from profcompare.reports.blocks import Block, Table, Text, letter
 from profcompare.reports.html import charts, kernel_table
 from profcompare.reports.style import Style
-from profcompare.reports.views import gate_report, sentences, short_view
+from profcompare.reports.views import cycles, gate_report, sentences, short_view, why
 from profcompare.reports.views.full_view import system_rows
 from profcompare.reports.views.view import View
 from profcompare.support.text import printable
@@ -105,10 +105,12 @@ def _configuration(view: View, letters: list[str]) -> list[Block]:
 
 def _shared(view: View, letters: list[str]) -> dict[str, Any]:
     """What the script needs for every kernel."""
-    lines = view.comparison.lines
+    lines = view.lines
     return {
         "letters": letters,
-        "lines": [[x.heading, x.place.title, x.metric.key, x.metric.about] for x in lines],
+        "lines": [
+            [view.words(x.heading), x.place.title, x.metric.key, x.metric.about] for x in lines
+        ],
         "charts": charts.overview_charts(view),
     }
 
@@ -119,16 +121,23 @@ def _findings(view: View, row: int) -> Iterator[Block]:
         if not (diff.side.run.names[row] or comparison.sides[0].run.names[row]):
             continue
         subject = "It" if len(comparison.diffs) == 1 else f"In {diff.side.label}, it"
-        yield Text(sentences.kernel(comparison, diff, row, subject), heading=True)
+        yield Text(sentences.kernel(comparison, diff, row, subject, view.style), heading=True)
         if interval := sentences.interval(diff, row):
             yield Text(f"95% interval: {interval}.")
         if row in diff.explanations and (lines := view.lines_of(diff.explanations[row].evidence)):
             header = ["", "Evidence", "A", letter(number), "Change", ""]
             yield replace(view.evidence(diff, row, lines), header=header)
-    if bound := sentences.bound(comparison.sides, row):
-        yield Text(bound)
+        yield from _limit_and_code(view, diff.side, row)
+    if not comparison.diffs:
+        yield from _limit_and_code(view, comparison.sides[0], row)
     for number in comparison.marks(row, "time.mean"):
         yield Text(f"[{number}] {comparison.notes[number - 1].text}")
+
+
+def _limit_and_code(view: View, side: Side, row: int) -> Iterator[Block]:
+    if limit := why.limit(view.comparison, side, row):
+        yield Text(limit)
+    yield from cycles.lines_and_advice(view, side, row)
 
 
 def _details(view: View, row: int, durations: charts.Durations) -> dict[str, Any]:
@@ -146,7 +155,7 @@ def _metrics(view: View, row: int) -> list[list[Any]]:
     """Those that some run has a value for. Each points to its entry in the shared `lines`."""
     comparison = view.comparison
     metrics = []
-    for index, line in enumerate(comparison.lines):
+    for index, line in enumerate(view.lines):
         at = comparison.column[line.metric.id]
         values = [float(side.run.values[row, at]) for side in comparison.sides]
         if all(map(math.isnan, values)):
@@ -154,7 +163,7 @@ def _metrics(view: View, row: int) -> list[list[Any]]:
         texts, unit = view.style.numbers(values, line.metric.unit)
         changes = [view.change(diff, row, line.metric.id) for diff in comparison.diffs]
         changed = any(diff.verdicts[row, at] in (*REAL, UNSURE) for diff in comparison.diffs)
-        metrics.append([index, int(changed), unit, texts, changes])
+        metrics.append([index, int(changed), view.words(unit), texts, changes])
     return metrics
 
 

@@ -59,6 +59,7 @@ class _Roofline:
     def figure(self, points: Points) -> Figure:
         known = {side: point for side, point in enumerate(points) if point}
         left, right = _span(known.values())
+        intensity = f"Operations per byte of {LEVELS[self.level]} traffic"
         leftmost = min(known, key=lambda side: known[side].intensity)
         traces = []
         for side, point in known.items():
@@ -69,7 +70,7 @@ class _Roofline:
         return drawing.figure(
             traces,
             height=360,
-            xaxis=_log_axis(f"Operations per byte of {LEVELS[self.level]} traffic", left, right),
+            xaxis=_log_axis(self.view.words(intensity), left, right),
             yaxis=_log_axis(self.unit, min(heights) / 4, max(heights) * 4),
             annotations=_annotations(points),
         )

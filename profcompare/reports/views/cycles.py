@@ -12,19 +12,17 @@ from profcompare.reports.blocks import Block, Table, Text, letter
 from profcompare.reports.views.view import View
 from profcompare.support.text import clip, listing
 
-_LONGEST_SOURCE = 120
+_LONGEST_SOURCE, _MOST_ROWS = 120, 10
 
 
 def stalls(view: View, side: Side, row: int, most: int) -> Iterator[Block]:
     """The states that changed most against the baseline, or the longest of the baseline itself."""
     sides = _with_baseline(view, side)
     found = largest_stalls(view.comparison, sides, row)[:most]
-    times = view.style.quantities([time for stall in found for time in stall.times], "ns")
     rows = []
-    for at, stall in enumerate(found):
+    for stall in found:
         (line,) = view.lines_of([stall.key])
-        rows.append([line.place.title, *times[at * len(sides) : (at + 1) * len(sides)]])
-        rows[-1] += _change_in_time(view, stall.times)
+        rows.append([line.place.title, *_times(view, stall.times)])
     if rows:
         header = [view.words("Time by wave state"), *_columns(view, sides)]
         yield Table(header, rows, "n" + "r" * (len(header) - 1))
@@ -33,7 +31,10 @@ def stalls(view: View, side: Side, row: int, most: int) -> Iterator[Block]:
 def in_brief(view: View, side: Side, row: int) -> Iterator[Block]:
     """For the first screen."""
     change = _code_change(view, side, row)
-    yield from _spots(view, side, change, most=3)
+    for table in _spots(view, side, change, most=3):
+        # Without the last two columns, most lines of source fit.
+        rows = [cells[:-2] for cells in table.rows]
+        yield Table(table.header[:-2], rows, table.kinds[:-2])
     moves = []
     for one in change.opcodes[:3] if side is not view.comparison.sides[0] else ():
         moves.append(f"{one.opcode} {' -> '.join(view.style.quantity(x, '') for x in one.counts)}")
@@ -42,11 +43,11 @@ def in_brief(view: View, side: Side, row: int) -> Iterator[Block]:
         yield Text(text)
 
 
-def in_full(view: View, side: Side, row: int, most: int = 10) -> Iterator[Block]:
+def in_full(view: View, side: Side, row: int) -> Iterator[Block]:
     change = _code_change(view, side, row)
     letters = _columns(view, _with_baseline(view, side))
     rows = []
-    for one in change.opcodes[:most]:
+    for one in change.opcodes[:_MOST_ROWS]:
         rows.append([one.opcode, *view.style.quantities(one.counts, "instr")])
         if len(one.counts) > 1:
             before, after = one.counts
@@ -54,7 +55,12 @@ def in_full(view: View, side: Side, row: int, most: int = 10) -> Iterator[Block]
             rows[-1].append(view.style.change(percent, before, after))
     if rows:
         yield Table(["Instructions by opcode", *letters], rows, "t" + "r" * len(letters))
-    yield from _spots(view, side, change, most)
+    yield from lines_and_advice(view, side, row)
+
+
+def lines_and_advice(view: View, side: Side, row: int) -> Iterator[Block]:
+    change = _code_change(view, side, row)
+    yield from _spots(view, side, change, _MOST_ROWS)
     if texts := _advice(view, side, change):
         yield Text(" ".join(texts))
 
@@ -65,32 +71,37 @@ def _with_baseline(view: View, side: Side) -> list[Side]:
 
 def _columns(view: View, sides: Sequence[Side]) -> list[str]:
     if len(sides) == 1:
-        return [""]
+        return ["A"]
     return ["A", letter(view.comparison.sides.index(sides[1])), "Change"]
 
 
-def _change_in_time(view: View, times: Sequence[float]) -> list[str]:
-    return [view.style.signed_time(times[1] - times[0])] if len(times) > 1 else []
+def _times(view: View, times: Sequence[float]) -> list[str]:
+    """Each run's, and their difference."""
+    cells = [view.style.quantity(time, "ns") if time else "0" for time in times]
+    return cells + ([view.style.signed_time(times[1] - times[0])] if len(times) > 1 else [])
 
 
 def _code_change(view: View, side: Side, row: int) -> CodeChange:
     return code.compare_code([one.code(row) for one in _with_baseline(view, side)])
 
 
-def _spots(view: View, side: Side, change: CodeChange, most: int) -> Iterator[Block]:
+def _spots(view: View, side: Side, change: CodeChange, most: int) -> Iterator[Table]:
+    columns = _columns(view, _with_baseline(view, side))
+    spots = change.spots[:most]
+    files = {spot.where.rpartition(":")[0] for spot in spots} - {""}
+    file = files.pop() if len(files) == 1 else ""  # which then stands once, in the header
     rows = []
-    for spot in change.spots[:most]:
-        times = ["", *("" for _ in _change_in_time(view, spot.times) * 2)]
-        if not math.isnan(sum(spot.times)):
-            times = view.style.quantities(spot.times, "ns") + _change_in_time(view, spot.times)
+    for spot in spots:
+        is_sampled = not math.isnan(sum(spot.times))
+        times = _times(view, spot.times) if is_sampled else ["" for _ in columns]
         executed = " -> ".join(dict.fromkeys(view.style.quantity(x, "") for x in spot.executed))
-        rows.append([clip(spot.text, _LONGEST_SOURCE), spot.where, *times, executed, spot.stall])
+        where = spot.where.removeprefix(f"{file}:")
+        rows.append([clip(spot.text, _LONGEST_SOURCE), where, *times, executed, spot.stall])
     if rows:
         what = "Time by source line" if change.are_lines else "Time by instruction"
-        columns = _columns(view, _with_baseline(view, side))
-        header = [what, "", *columns, "Executed", "Top stall"]
+        header = [f"{what}, in {file}" if file else what, "Line", *columns, "Executed", "Top stall"]
         last = len(header) - 1
-        yield Table(header, rows, f"nt{'r' * len(columns)}rt", optional=(last - 1, last, 1))
+        yield Table(header, rows, f"nr{'r' * len(columns)}rt", optional=(last - 1, last, 1))
 
 
 def _advice(view: View, side: Side, change: CodeChange) -> list[str]:
@@ -99,7 +110,7 @@ def _advice(view: View, side: Side, change: CodeChange) -> list[str]:
         "Nsight's advice" if is_alone else "New in Nsight's advice": change.new_advice,
         "Gone from Nsight's advice": change.gone_advice,
     }
-    return [f"{lead}: {listing(map(_spaced, rules))}." for lead, rules in leads.items() if rules]
+    return [f"{lead}: {listing(map(_spaced, rules), 8)}." for lead, rules in leads.items() if rules]
 
 
 def _spaced(rule: str) -> str:

@@ -9,7 +9,7 @@ from profcompare.metrics.selection import Line, chooses
 from profcompare.model.system import FACTS
 from profcompare.reports.blocks import Block, Table, Text, letter
 from profcompare.reports.style import NOT_AVAILABLE, Style
-from profcompare.reports.views import short_view
+from profcompare.reports.views import cycles, short_view, why
 from profcompare.reports.views.view import View
 from profcompare.summary.summary import Summary
 from profcompare.support.text import clip, listing, plural
@@ -25,7 +25,7 @@ def full_view(comparison: Comparison, style: Style) -> Iterator[Block]:
             yield from short_view.differences(view, diff, number, _TOP_LISTED)
     else:
         yield from short_view.overview(view)
-    lines = comparison.lines
+    lines = view.lines
     if chooses(blocks, "0.1"):
         yield from _top_kernels(view, style.top or _TOP_LISTED)
         lines = [line for line in lines if line.place.table != "0.1"]
@@ -116,6 +116,8 @@ def _kernels(view: View, lines: Sequence[Line]) -> Iterator[Block]:
     for row in range(min(most, comparison.size)):
         yield Text(f"== {view.name(row)} ==", heading=True)
         yield from _tables(view, row, lines)
+        if chooses(comparison.blocks, "19.1") or not comparison.blocks:
+            yield from _code(view, row)
     if comparison.size > most:
         yield Text(
             f"The tables of {plural(comparison.size - most, 'shorter kernel')} are left out. "
@@ -123,10 +125,19 @@ def _kernels(view: View, lines: Sequence[Line]) -> Iterator[Block]:
         )
 
 
+def _code(view: View, row: int) -> Iterator[Block]:
+    """What goes with the stalls: the limit, and where in the code the time went."""
+    sides = view.comparison.sides
+    for side in sides[1:] or sides:
+        if limit := why.limit(view.comparison, side, row):
+            yield Text(limit if len(sides) < 3 else f"{side.label}: {limit}")
+        yield from cycles.in_full(view, side, row)
+
+
 def _tables(view: View, row: int, lines: Sequence[Line]) -> Iterator[Block]:
     tabulate = _table_of_changes if view.comparison.diffs else _table_of_one_run
     empty = []
-    for heading, group in groupby(lines, lambda line: line.heading):
+    for heading, group in groupby(lines, lambda line: view.words(line.heading)):
         its_lines = list(group)
         if any(view.has_value(row, line) for line in its_lines):
             yield tabulate(view, row, heading, its_lines)
@@ -145,7 +156,9 @@ def _table_of_one_run(view: View, row: int, heading: str, lines: Sequence[Line])
         (mean, *bounds), unit = view.style.numbers(values, line.metric.unit)
         bounds = ["" if text == NOT_AVAILABLE else text for text in bounds]
         marks = view.marked("", row, line.metric.key)
-        rows.append([line.place.title, unit, mean, *bounds, *_of_peak(view, row, line), marks])
+        rows.append(
+            [line.place.title, view.words(unit), mean, *bounds, *_of_peak(view, row, line), marks]
+        )
     return Table([heading, "Unit", "Mean", "Min", "Max", "Peak", "Of peak", ""], rows, "ntrrrrrt")
 
 
@@ -155,7 +168,7 @@ def _table_of_changes(view: View, row: int, heading: str, lines: Sequence[Line])
     for line in lines:
         values = [comparison.value(side, row, line.metric.id) for side in comparison.sides]
         (baseline, *others), unit = view.style.numbers(values, line.metric.unit)
-        cells = [line.place.title, unit, baseline]
+        cells = [line.place.title, view.words(unit), baseline]
         for text, diff in zip(others, comparison.diffs, strict=True):
             cells += [text, *view.change(diff, row, line.metric.id)]
         rows.append(cells + _of_peak(view, row, line))

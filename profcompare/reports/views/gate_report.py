@@ -8,10 +8,12 @@ from typing import Any
 from profcompare.diff.results import CHANGED, UNSURE
 from profcompare.gate.outcome import PASS, Finding, Outcome
 from profcompare.gate.policy import FAIL, WARN
+from profcompare.metrics.selection import Line
 from profcompare.model import kernel_names
+from profcompare.reports import vocabulary
 from profcompare.reports.blocks import Block, Text
 from profcompare.reports.style import Style
-from profcompare.reports.views import records, sentences
+from profcompare.reports.views import records, sentences, why
 from profcompare.reports.views.view import View
 from profcompare.support.text import plain, plural
 
@@ -57,7 +59,8 @@ def statement(outcome: Outcome, finding: Finding, style: Style) -> str:
     change = style.change(reading.change, reading.before, reading.after)
     values = f"is {after}" if math.isnan(reading.before) else f"{before} -> {after} ({change})"
     has_title = metric.places and not metric.key.startswith("time.")
-    title = f"({metric.place.title})" if has_title else finding.part
+    shown = vocabulary.reworded(outcome.comparison, Line(metric.place, metric))
+    title = f"({shown.place.title})" if has_title else finding.part
     rule = f"rule '{finding.rule}'" if finding.rule != metric.key else "the rule"
     what = " ".join(filter(None, (metric.key, title, values)))
     return f"{what}; {rule} allows {_limit(outcome, finding, style)}."
@@ -70,7 +73,7 @@ def _cause(outcome: Outcome, finding: Finding) -> str:
         return ""
     diff = comparison.diffs[0]
     if finding.row < comparison.size and not finding.rows:
-        return sentences.cause(diff, finding.row)
+        return why.in_full(comparison, diff, finding.row, Style())
     if finding.metric != "time.total" or finding.part:
         return ""
     rows = finding.rows or diff.ranking

@@ -13,7 +13,8 @@ from profcompare.diff.results import TOTAL, Comparison, Diff, Judgement, Replace
 from profcompare.metrics.selection import chooses
 from profcompare.model.kernel_names import ALL
 from profcompare.model.system import FACTS
-from profcompare.reports.views import sentences
+from profcompare.reports.style import Style
+from profcompare.reports.views import sentences, why
 from profcompare.support.text import plain
 
 SCHEMA_VERSION = 1
@@ -226,7 +227,7 @@ def describe_run(comparison: Comparison, side: Side) -> dict[str, Any]:
 
 def describe_kernel(comparison: Comparison, diff: Diff, row: int) -> dict[str, Any]:
     baseline, explanation = comparison.sides[0], diff.explanations.get(row)
-    judgement = diff.judgements[row]
+    judgement, causes = diff.judgements[row], why.causes_of(diff, row)
     return {
         "kernel": diff.side.run.names[row] or baseline.run.names[row],
         "pair": baseline.run.names[row],
@@ -238,10 +239,12 @@ def describe_kernel(comparison: Comparison, diff: Diff, row: int) -> dict[str, A
         "ratio_interval": judgement.interval and list(map(plain, judgement.interval)),
         "contribution_ns": plain(diff.contribution[row]),
         "split_ns": {reason: plain(values[row]) for reason, values in diff.split.items()},
-        "summary": sentences.kernel(comparison, diff, row, "It"),
-        "causes": list(explanation.causes) if explanation else [],
+        "summary": sentences.kernel(comparison, diff, row, "It", Style()),
+        "causes": [why.statement(comparison, cause, Style()) for cause in causes],
+        "cause_keys": [cause.key for cause in causes],
         "evidence": list(explanation.evidence) if explanation else [],
-        "baseline_bound": baseline.bounds[row] or None,
-        "bound": diff.side.bounds[row] or None,
+        "baseline_bound": baseline.limits[row].bound or None,
+        "bound": diff.side.limits[row].bound or None,
+        "limit": why.limit(comparison, diff.side, row) or None,
         "notes": comparison.marks(row, "time.mean", (baseline, diff.side)),
     }

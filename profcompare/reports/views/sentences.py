@@ -26,6 +26,7 @@ from profcompare.diff.results import (
     Slice,
 )
 from profcompare.reports.style import Style
+from profcompare.reports.views import why
 from profcompare.support.text import listing, plural
 
 _VISIBLE = 10  # percent; a reader would not call this "the same"
@@ -74,7 +75,7 @@ def percent_of(comparison: Comparison, diff: Diff, row: int) -> float:
 
 def by(percent: float) -> str:
     direction = "slower" if percent > 0 else "faster"
-    if percent >= 200 or percent <= -66.7:
+    if percent >= 150 or percent <= -60:
         return f"{(1 + percent / 100) ** math.copysign(1, percent):,.1f}x {direction}"
     return f"{abs(percent):.{0 if abs(percent) >= 10 else 1}f}% {direction}"
 
@@ -181,25 +182,14 @@ def interval(diff: Diff, row: int) -> str:
     return f"{100 * (low - 1):+.1f}% to {100 * (high - 1):+.1f}%"
 
 
-def cause(diff: Diff, row: int) -> str:
-    explanation = diff.explanations.get(row)
-    if explanation and explanation.causes:
-        return f"Likely cause: {listing(explanation.causes)}."
-    is_confirmed = diff.judgements[row].is_confirmed
-    return "No known cause fits the collected counters." if is_confirmed else ""
-
-
-def kernel(comparison: Comparison, diff: Diff, row: int, name: str) -> str:
+def kernel(comparison: Comparison, diff: Diff, row: int, name: str, style: Style) -> str:
     """What happened to its time, and then why."""
-    verdict, explanation = verdict_of(comparison, diff, row), diff.explanations.get(row)
     sentence = time_of_kernel(comparison, diff, row, name)
-    if verdict in (BETTER, WORSE):
-        return f"{sentence}. {cause(diff, row)}"
-    if not explanation:
-        return f"{sentence}."
-    if verdict == UNSURE and explanation.causes:
-        return f"{sentence}. If so, the likely cause: {listing(explanation.causes)}."
-    return f"{sentence}, but {listing(explanation.causes) or 'something in it changed'}."
+    if reason := why.in_full(comparison, diff, row, style):
+        return f"{sentence}. {reason}"
+    return (
+        f"{sentence}, but something in it changed." if row in diff.explanations else f"{sentence}."
+    )
 
 
 def time_of_kernel(comparison: Comparison, diff: Diff, row: int, name: str) -> str:
@@ -229,17 +219,6 @@ def time_of_kernel(comparison: Comparison, diff: Diff, row: int, name: str) -> s
 def _on_slices(slices: list[Slice]) -> str:
     furthest = sorted(slices, key=lambda one: -one.judgement.size)[:2]
     return listing(f"{by(one.judgement.percent)} on {one.name}" for one in furthest)
-
-
-def bound(sides: list[Side], row: int) -> str:
-    found = {side.label: side.bounds[row] for side in sides if side.bounds[row]}
-    if len(found) == len(sides) and len(set(found.values())) == 1:
-        return f"Likely bound by {sides[0].bounds[row]}{' in both runs' * (len(sides) == 2)}."
-    return (
-        f"Likely bound by {listing(f'{x} in {label}' for label, x in found.items())}."
-        if found
-        else ""
-    )
 
 
 def spread(side: Side, names: dict[str, str], style: Style) -> str:

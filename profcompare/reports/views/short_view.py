@@ -17,9 +17,10 @@ from profcompare.diff.results import (
 from profcompare.reports.blocks import Block, Table, Text, letter
 from profcompare.reports.render import terminal
 from profcompare.reports.style import Style
-from profcompare.reports.views import sentences
+from profcompare.reports.views import cycles, sentences, why
 from profcompare.reports.views.kernel_table import kernel_changes
-from profcompare.reports.views.view import View, title
+from profcompare.reports.views.view import View
+from profcompare.reports.vocabulary import title
 from profcompare.support.text import plural
 
 MAX_LINES = 120
@@ -29,7 +30,7 @@ _KEY_METRICS = (
     *("mfma.utilization", "lds.conflicts_per_access", "l1.hit_rate", "l2.hit_rate"),
     *("memory.bandwidth", "limit.compute", "limit.memory"),
 )
-_FEW_COUNTERS = 12
+_FEW_COUNTERS, _STALLS = 12, 4
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ def differences(view: View, diff: Diff, number: int, most: int) -> Iterator[Bloc
         values = [value for value in (one.before, one.after) if not isinstance(value, str)]
         texts = view.style.quantities(values, one.unit) or [str(one.before), str(one.after)]
         kernel = "" if one.row is None else f" of {view.short[diff.side.run.names[one.row] or '']}"
-        rows.append([one.what + kernel, *texts])
+        rows.append([view.words(one.what) + kernel, *texts])
     if rows:
         yield Table(["Configuration", "A", letter(number)], rows, "nrr")
     if len(found) > most:
@@ -100,28 +101,45 @@ def _explanations(view: View, diff: Diff, most: int) -> Iterator[Block]:
     rows = [row for row in diff.ranking if row in diff.explanations]
     rows.sort(key=lambda row: not diff.judgements[row].is_confirmed)
     alone = (len(diff.ranking) == 1 and diff.ranking) or []
-    for row in rows[:most] or alone:
-        sentence = sentences.kernel(
-            comparison, diff, row, view.short[diff.side.run.names[row] or comparison.name(row)]
-        )
-        bound = sentences.bound([comparison.sides[0], diff.side], row)
-        yield Text(f"{sentence} {bound}".strip())
+    for place, row in enumerate(rows[:most] or alone):
+        name = view.short[diff.side.run.names[row] or comparison.name(row)]
+        yield Text(sentences.kernel(comparison, diff, row, name, view.style))
         keys = list(diff.explanations[row].evidence if row in diff.explanations else ())
-        if alone:  # there is room to show what stayed the same as well
-            keys += _key_metrics(view, row)
-        lines = [x for x in view.lines_of(dict.fromkeys(keys)) if view.has_value(row, x)]
-        if lines:
+        if alone:
+            keys += _also_changed(view, diff, row)
+        if lines := [x for x in view.lines_of(dict.fromkeys(keys)) if view.has_value(row, x)]:
             yield view.evidence(diff, row, lines)
+        if limit := why.limit(comparison, diff.side, row):
+            yield Text(limit, joined=True)
+        if place == 0 and most > 1 and _is_worth_detail(diff, row):
+            yield from cycles.stalls(view, diff.side, row, _STALLS)
+            yield from cycles.in_brief(view, diff.side, row)
     if len(rows) > most:
         yield Text(f"{plural(len(rows) - most, 'more kernel')} changed. See one with -k NAME.")
 
 
-def _key_metrics(view: View, row: int) -> list[str]:
-    metrics = view.comparison.metrics
-    keys = [x.metric.key for x in view.lines_of(_KEY_METRICS) if view.has_value(row, x)]
-    counters = [key for key, metric in metrics.items() if metric.is_counter]
-    own = [line.metric.key for line in view.comparison.lines if line.metric.file]
-    return keys + own[:_FEW_COUNTERS] + (counters if len(counters) <= _FEW_COUNTERS else [])
+def _is_worth_detail(diff: Diff, row: int) -> bool:
+    is_alike = diff.same_gpu and not any(x.is_premise for x in why.causes_of(diff, row))
+    return is_alike and diff.judgements[row].is_confirmed
+
+
+def _also_changed(view: View, diff: Diff, row: int) -> list[str]:
+    """The user's own metrics, and what changed among the usual ones if no cause says more."""
+    usual = [] if why.causes_of(diff, row) else [x for x in _KEY_METRICS if "launch." not in x]
+    column = view.comparison.column
+    lines = view.lines_of([*usual, *_chosen_counters(view)])
+    changed = [x.metric.key for x in lines if diff.verdicts[row, column[x.metric.id]] in REAL]
+    return changed + _own_metrics(view)
+
+
+def _own_metrics(view: View) -> list[str]:
+    return [line.metric.key for line in view.comparison.lines if line.metric.file][:_FEW_COUNTERS]
+
+
+def _chosen_counters(view: View) -> list[str]:
+    """Few counters were picked by the user, who will want to see them."""
+    counters = [key for key, metric in view.comparison.metrics.items() if metric.is_counter]
+    return counters if len(counters) <= _FEW_COUNTERS else []
 
 
 def kernel_list(view: View, number: int, most: int) -> Iterator[Block]:
@@ -145,7 +163,7 @@ def kernel_list(view: View, number: int, most: int) -> Iterator[Block]:
                     "time.mean",
                     [side],
                 ),
-                side.bounds[row],
+                side.limits[row].bound,
             ]
         )
     yield Table(
@@ -163,7 +181,8 @@ def kernel_list(view: View, number: int, most: int) -> Iterator[Block]:
 def _profile(view: View) -> Iterator[Block]:
     """The key metrics of a single run's longest kernel."""
     side, row, rows = view.comparison.sides[0], 0, []
-    for line in view.lines_of(_key_metrics(view, row)):
+    lines = view.lines_of(key for key in _KEY_METRICS if view.comparison.value(side, row, key) > 0)
+    for line in lines + view.lines_of([*_own_metrics(view), *_chosen_counters(view)]):
         at = view.comparison.column[line.metric.id]
         share = side.percent_of_peak[row, at] if line.metric.unit != "%" else math.nan
         of_peak = "" if math.isnan(share) else f"{share:.1f}% of peak"
@@ -172,9 +191,12 @@ def _profile(view: View) -> Iterator[Block]:
             [line.place.table, title(line), value, view.marked(of_peak, row, line.metric.key)]
         )
     if rows:
-        parts = view.name(row), sentences.bound([side], row)
-        yield Text(". ".join(filter(None, parts)), heading=True)
+        yield Text(view.name(row), heading=True)
         yield Table([], rows, "tnrt", joined=True)
+    if limit := why.limit(view.comparison, side, row):
+        yield Text(limit, joined=True)
+    yield from cycles.stalls(view, side, row, _STALLS)
+    yield from cycles.in_brief(view, side, row)
 
 
 def _footer(view: View, budget: _Budget) -> Text:

@@ -8,9 +8,10 @@ import numpy as np
 from profcompare.diff.results import CHANGED, TOTAL, Comparison, Diff, Side
 from profcompare.metrics.selection import Line
 from profcompare.model import kernel_names
+from profcompare.reports import vocabulary
 from profcompare.reports.blocks import Block, Table, Text, letter, marked
 from profcompare.reports.style import Style
-from profcompare.reports.views import sentences
+from profcompare.reports.views import sentences, why
 from profcompare.support.text import clip, listing, plural
 
 
@@ -38,6 +39,14 @@ class View:
         return " -> ".join(
             dict.fromkeys(self.short[x] for side in sides if (x := side.run.names[row]))
         )
+
+    def words(self, text: str) -> str:
+        return vocabulary.words(self.comparison, text)
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        """Those selected for output, in the vendor's words."""
+        return [vocabulary.reworded(self.comparison, line) for line in self.comparison.lines]
 
     def marked(self, word: str, row: int, key: str, sides: Sequence[Side] = ()) -> str:
         numbers = self.comparison.marks(row, key, sides)
@@ -78,8 +87,9 @@ class View:
         return blocks + [Text(text, joined=bool(n)) for n, text in enumerate(spreads)]
 
     def story(self, diff: Diff, most: int = 3) -> list[str]:
-        """What follows the headline: the parts of the change, and what replaced what."""
-        texts = [sentences.of_gpus(diff), sentences.split(diff, self.style)]
+        """What follows the headline: if the runs are alike, the parts, and what replaced what."""
+        texts = why.not_alike(self.comparison, diff, self.short)
+        texts += [sentences.of_gpus(diff), sentences.split(diff, self.style)]
         largest = sorted(diff.replacements, key=lambda one: -one.judgement.before)
         for one in largest[:most]:
             texts.append(sentences.replacement(self.comparison, diff, one, self.short, self.style))
@@ -109,7 +119,7 @@ class View:
     def lines_of(self, keys: Iterable[str]) -> list[Line]:
         """Each metric at its most telling place, normalized as -n says."""
         found = (self._by_key.get(key) for key in keys)
-        return [line for line in found if line]
+        return [vocabulary.reworded(self.comparison, line) for line in found if line]
 
     @cached_property
     def _by_key(self) -> dict[str, Line]:
@@ -125,7 +135,9 @@ class View:
                 self.comparison.value(s, row, name) for s in (self.comparison.sides[0], diff.side)
             ]
             texts = self.style.quantities(values, line.metric.unit)
-            rows.append([line.place.table, title(line), *texts, *self.change(diff, row, name)])
+            rows.append(
+                [line.place.table, vocabulary.title(line), *texts, *self.change(diff, row, name)]
+            )
         return Table([], rows, "tnrrrv", joined=True)
 
     def has_value(self, row: int, line: Line) -> bool:
@@ -138,12 +150,3 @@ def _work(side: Side) -> str:
     if len(side.run.summary.ranks) > 1:
         work += f", {len(side.run.summary.ranks)} ranks"
     return f"{work} x {side.repeats} runs" if side.repeats > 1 else work
-
-
-def title(line: Line) -> str:
-    """Away from its table, a title such as `LDS` or `Misses` needs the key's help."""
-    metric = line.metric
-    if line.place.table == "10.2" and not metric.title:
-        return f"{line.place.title} instructions"
-    plain = line.place.table in ("2.1", "7.1", "7.2") or metric.is_counter
-    return metric.title or (line.place.title if plain else metric.key)

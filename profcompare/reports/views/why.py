@@ -1,10 +1,11 @@
 """Causes and limits in words, the same in every output."""
 
 import math
+from collections.abc import Mapping
 
 from profcompare.diff.explain.limits import LATENCY, Limit
 from profcompare.diff.explain.ranking import Cause, Figure
-from profcompare.diff.results import Comparison, Diff, Side
+from profcompare.diff.results import UNSURE, Comparison, Diff, Side
 from profcompare.metrics.selection import Line
 from profcompare.reports import vocabulary
 from profcompare.reports.style import Style
@@ -31,23 +32,30 @@ def in_brief(comparison: Comparison, diff: Diff, row: int) -> str:
 def in_full(comparison: Comparison, diff: Diff, row: int, style: Style) -> str:
     """The causes in sentences, with a figure and a size. They follow a sentence on the time."""
     causes, judgement = causes_of(diff, row), diff.judgements[row]
-    sized = [cause for cause in causes if cause.is_premise or not math.isnan(cause.share)]
+    main = next((cause for cause in causes if not math.isnan(cause.share)), None)
     texts = []
-    if sized:
-        first = sized[0]
-        lead = "Possible cause" if first.is_inferred else "Likely cause"
-        lead = f"If so, the {lead.lower()}" if judgement.verdict == "unsure" else lead
-        texts.append(f"{lead}: {words(comparison, first.words)}.")
-        if first.figures:
-            shown = capitalized(_moved(comparison, first.figures[0], style))
-            size = "" if first.is_premise else f", which can account for {_size(first)}"
-            texts.append(f"{shown}{size}.")
+    if main:
+        lead = "possible cause" if main.is_inferred else "likely cause"
+        lead = f"If so, the {lead}" if judgement.verdict == UNSURE else capitalized(lead)
+        texts += [f"{lead}: {words(comparison, main.words)}.", _evidence(comparison, main, style)]
     elif judgement.is_confirmed:
         texts.append("No known cause fits the collected counters.")
-    if others := [cause for cause in causes if cause not in sized[:1]]:
-        lead = "Also" if texts else "What differs"
-        texts.append(f"{lead}: {'; '.join(statement(comparison, x, style) for x in others)}.")
-    return " ".join(texts)
+    if others := [statement(comparison, cause, style) for cause in causes if cause is not main]:
+        texts.append(f"{'Also' if texts else 'What differs'}: {'; '.join(others)}.")
+    return " ".join(filter(None, texts))
+
+
+def _evidence(comparison: Comparison, cause: Cause, style: Style) -> str:
+    if not cause.figures:
+        return ""
+    text = capitalized(_moved(comparison, cause.figures[0], style))
+    if cause.is_premise:
+        return f"{text}."
+    # A launch fact that stands next is what the user changed.
+    for figure in cause.figures[1:2]:
+        if figure.key.startswith("launch."):
+            text += f" as {_moved(comparison, figure, style)}"
+    return f"{text}, which can account for {_size(cause)}."
 
 
 def statement(comparison: Comparison, cause: Cause, style: Style) -> str:
@@ -60,7 +68,7 @@ def _moved(comparison: Comparison, figure: Figure, style: Style) -> str:
     metric = comparison.metrics[figure.key]
     title = vocabulary.title(vocabulary.reworded(comparison, Line(metric.place, metric)))
     # `Sectors per request` needs no `sectors` after each number.
-    unit = "instr" if metric.unit.isalpha() and metric.unit in title.lower().split() else metric.unit
+    unit = "" if metric.unit in title.lower().split() else metric.unit
     before, after = (style.quantity(value, unit) for value in (figure.before, figure.after))
     verb = "rose" if figure.after > figure.before else "fell"
     title = title if metric.is_counter else vocabulary.in_a_sentence(title)
@@ -71,10 +79,12 @@ def _size(cause: Cause) -> str:
     whole = "the gain" if cause.is_gain else "the loss"
     if cause.share >= 0.9:
         return f"all of {whole}"
-    return f"most of {whole}" if cause.share >= 0.6 else f"about {cause.share * 10:.0f}0% of {whole}"
+    if cause.share >= 0.6:
+        return f"most of {whole}"
+    return f"about {round(100 * cause.share, -1):.0f}% of {whole}"
 
 
-def not_alike(comparison: Comparison, diff: Diff, names: dict[int, str]) -> list[str]:
+def not_alike(comparison: Comparison, diff: Diff, short: Mapping[str, str]) -> list[str]:
     """What makes the runs unfit to compare, which is said before anything else."""
     if not diff.same_gpu:
         return [_NOT_ALIKE["gpu"]]
@@ -85,7 +95,8 @@ def not_alike(comparison: Comparison, diff: Diff, names: dict[int, str]) -> list
                 rows.setdefault((cause.key, cause.words), []).append(row)
     texts = []
     for (key, cause_words), its_rows in rows.items():
-        where = f" in {listing([names[x] for x in its_rows], 3)}" if comparison.size > 1 else ""
+        names = [short[diff.side.run.names[row] or ""] for row in its_rows]
+        where = f" in {listing(names, 3)}" if len(diff.ranking) > 1 else ""
         texts.append(_NOT_ALIKE[key].format(run=diff.side.label, cause=cause_words) + f"{where}.")
     return texts
 
@@ -100,9 +111,11 @@ def limit(comparison: Comparison, side: Side, row: int) -> str:
     if now.bound:
         texts.append(f"It is{when} limited by {_limiter(now)}{_how_busy(now)}.")
     elif now.unit:
-        texts.append(f"Of the units that were measured, {_busiest(now)}.")
+        texts.append(f"Of those measured, {_busiest(now)}.")
     if now.capped_by:
-        texts.append(f"Its occupancy is capped at {now.possible_occupancy:.0f}% by {now.capped_by}.")
+        texts.append(
+            f"Its occupancy is capped at {now.possible_occupancy:.0f}% by {now.capped_by}."
+        )
     if now.next_step:
         texts.append(f"Next step: {now.next_step}.")
     return words(comparison, " ".join(texts))
@@ -119,4 +132,4 @@ def _how_busy(found: Limit) -> str:
 
 
 def _busiest(found: Limit) -> str:
-    return f"the busiest is {found.unit}, at {found.busy:.0f}% of peak"
+    return f"the busiest unit is {found.unit}, at {found.busy:.0f}% of peak"
