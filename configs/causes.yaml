@@ -1,10 +1,11 @@
 # Why one run of a kernel is faster than another. docs/causes.md has the method.
 #
 # A cause has its words for a `gain` and a `loss`, and:
-#   premise   the runs are not comparable, so nothing else is named
-#   exact     its signs follow from the code and the data, so they are told even if time is level
-#   explains  later causes that are mere effects of this one
-#   signs     any one shows it; the one that can save most time gives its size and evidence
+#   premise      the runs are not comparable, so nothing else is named
+#   last_resort  it is never named after another
+#   exact        its signs do not follow from the time, so they are told even if that is level
+#   explains     later causes that are mere effects of this one
+#   signs        any one shows it; the one that can save most time gives its size and evidence
 #
 # A sign goes from the slower run to the faster:
 #   cut, raised  the figure that the faster run has less of, or more of, `by` at least that factor
@@ -144,9 +145,10 @@ causes:
     signs:
       - raised: gpu.clock
         by: 1.03
+        when: [ratio.time > 1.03]
         at_most: 1 - slow.busy.memory / slow.time.mean
         show: [gpu.cycles]
-      - {raised: gpu.memory_clock, by: 1.03, through: memory}
+      - {raised: gpu.memory_clock, by: 1.03, when: [ratio.time > 1.03], through: memory}
 
   matrix_cores:
     gain: the use of matrix cores
@@ -466,7 +468,7 @@ causes:
           - max(first(1 / ratio.occupancy.possible, ratio.registers, 1), first(ratio.lds, 1),
             ratio.workgroup, 1 / ratio.workgroup) > 1.05
         at_most: 1.2 - slow.busiest
-        show: [limiter, occupancy.possible, workgroup]
+        show: [limiter, workgroup, occupancy.possible]
       - raised: occupancy.possible
         by: 1.2
         without: [occupancy]
@@ -528,6 +530,7 @@ causes:
   latency_hiding:
     gain: better latency hiding
     loss: worse latency hiding
+    last_resort: true
     signs:
       - cut: wave.waiting
         by: 1.1
@@ -541,5 +544,6 @@ causes:
         when: [other_code > 0, ratio.instructions < 1.5]
         unless:
           - slow.busiest > 0.8
+          - fast.memory.bandwidth_percent < 20
           - abs(ratio.busy.l1 - 1) > 0.3
         removes: (1 - ratio.bandwidth) / 2

@@ -21,7 +21,7 @@ VL1: L1
 VL1_L2: L1-L2
 Vector L1: L1
 L2-Fabric: DRAM
-Fabric: DRAM
+L2 to Fabric: L2 to DRAM
 HBM: DRAM
 CU: SM
 CUs: SMs

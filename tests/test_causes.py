@@ -1,5 +1,7 @@
 """Each cause of configs/causes.yaml is named where its mechanism changed, and only there."""
 
+import csv
+import gzip
 import itertools
 import re
 
@@ -7,8 +9,8 @@ import pytest
 import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import DATA, ROOT, as_json, cli, paths
-from synthetic import launch, workload
+from support import DATA, ROOT, as_json, cli, paths, row, shown, value
+from synthetic import launch, workload, write
 from synthetic_nsight import nsight
 
 from profcompare import check, compare
@@ -245,3 +247,120 @@ def test_a_counter_that_only_one_run_has_is_no_cause():
 def test_what_bounds_a_kernel(change, bound):
     one = run("a", 100_000, change)
     assert finding(one, one)["bound"] == bound
+
+
+def test_a_unit_is_the_limit_from_60_percent_of_its_peak():
+    for busy, bound in ((0.61, "compute"), (0.59, "latency")):
+        one = run("a", 100_000, {"SQ_ACTIVE_INST_VALU": round(busy * 17.68 * M)})
+        assert finding(one, one)["bound"] == bound
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        ({"TA_TA_BUSY_sum": 0.97 * 17.68 * M}, "limited by the address unit, at 97% of peak"),
+        # The address unit is only held up by the memory behind it.
+        ({"TA_TA_BUSY_sum": 17 * M, "FETCH_SIZE": 130_000}, "memory bandwidth, at 88% of peak"),
+        # 512 registers hold 4 waves of 128, of a SIMD's 8.
+        ({"Arch_VGPR": 128}, "capped at 50% by registers. Next step: use fewer registers"),
+        # 64 KB hold 2 workgroups of 4 waves, of a compute unit's 32.
+        ({"LDS_Per_Workgroup": 32768}, "capped at 25% by LDS. Next step: use less LDS"),
+        ({"Grid_Size": 2560}, "Next step: launch more workgroups"),
+    ],
+)
+def test_a_single_run_is_told_its_limit_and_a_next_step(change, said):
+    assert said in shown("-p", run("a", 100_000, change))
+
+
+def test_a_cause_comes_with_a_figure_and_its_size():
+    # 8 million cycles of conflicts are 45 us on each compute unit, of the 100 us lost.
+    slow = {"SQ_LDS_BANK_CONFLICT": 8 * M, "SQ_LDS_IDX_ACTIVE": 12 * M}
+    table = compare(run("a", 100_000, {}), run("b", 200_000, slow)).kernels
+    assert table.cause_keys[0] == ["bank_conflicts"]
+    assert table.summary[0] == (
+        "It is 100% slower. Likely cause: bank conflicts. Bank conflict cycles rose from 0 to "
+        "8.00 M, which can account for about 50% of the loss."
+    )
+
+
+@pytest.mark.parametrize(
+    ("key", "said"),
+    [("gpu", "different GPUs"), ("other_work", "the same work"), ("debug_build", "built alike")],
+)
+def test_that_the_runs_are_not_alike_is_said_first(key, said):
+    sides = runs(key, CASES[key][0])
+    assert keys(finding(*sides)) == [key]
+    assert said in shown(*paths(*sides)).partition(" Kernel ")[0]
+
+
+def test_cycles_that_stay_level_at_another_clock_are_put_down_to_the_clock():
+    def at(ghz):
+        cycles = dict.fromkeys(("gpc__cycles_elapsed.max", "sm__cycles_active.avg"), 2 * M)
+        clock = {"gpc__cycles_elapsed.avg.per_second": ghz * 1e9}
+        return nsight(f"{ghz}.csv", cycles | clock | {"gpu__time_duration.sum": 2 * M / ghz})
+
+    for sides in ((at(2), at(1)), (at(1), at(2))):
+        assert keys(finding(*sides)) == ["clock"]
+        assert "Likely cause" in finding(*sides)["summary"]
+
+
+def test_few_metrics_give_a_possible_cause():
+    def basic(name):
+        """Only what Nsight Compute's default set of sections has."""
+        kept = r"launch__|device__|gpu__|gpc__|(?!smsp).*\.avg\.pct|sm__(cycles|max)|[A-Z]"
+        with gzip.open(H100 / f"{name}.csv.gz", "rt", encoding="utf-8") as file:
+            rows = list(csv.DictReader(file))
+        return write(f"{name}.csv", [{x: r[x] for x in r if re.match(kept, x)} for r in rows])
+
+    table = compare(basic("sound_1"), basic("faulty")).kernels
+    found = {row.kernel.split("(")[0]: row for row in table.itertuples()}
+    for kernel in ("gather", "banks"):
+        assert found[kernel].cause_keys[0] == FAULTS[kernel]
+        assert "Possible cause" in found[kernel].summary
+
+
+def test_stalls_are_weighted_to_time():
+    result = compare(run("a", 100_000, {}), run("b", 200_000, WAITING), blocks="stall")
+    # Half of the wave cycles, and then three quarters.
+    assert [value(result, "stall.dependency", run=at) for at in (0, 1)] == [50_000, 150_000]
+    real = compare(H100 / "faulty.csv.gz", blocks=["19.1", "time.mean"]).table
+    for _, rows in real[real.kernel != "(all)"].groupby("kernel"):
+        stalls = rows.value[rows.key.str.startswith("stall.")].sum()
+        assert stalls == pytest.approx(rows.value[rows.key == "time.mean"].item(), rel=0.1)
+
+
+def test_a_ratio_whose_base_changed_is_neither_better_nor_worse():
+    conflicts = {"SQ_LDS_BANK_CONFLICT": 2 * M}
+    fast = run("a", 100_000, conflicts)
+    misaligned = compare(fast, run("b", 200_000, conflicts | CASES["lds_misalignment"][0]))
+    assert row(misaligned, "lds.conflicts_per_access", "gemm").verdict == "changed"
+    narrower = compare(fast, run("c", 200_000, CASES["wider_access"][0]))
+    assert row(narrower, "l1.lines_per_instruction", "gemm").verdict == "changed"
+    scattered = compare(fast, run("d", 200_000, CASES["coalescing"][0]))
+    assert row(scattered, "l1.lines_per_instruction", "gemm").verdict == "worse"
+
+
+AMD_WORDS = r"\b(VGPRs?|LDS|MFMA|vL1D|VALU|CUs?|[Ww]ave(front)?s?|[Ww]orkgroups?)\b(?!\.\w)"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [["analyze"], ["analyze", "--all"], ["analyze", "--by", "shape"], ["check", "--all"]],
+    ids=" ".join,
+)
+def test_nvidia_runs_are_described_in_nvidias_words(command):
+    sides = paths(H100 / "sound_1.csv.gz", H100 / "faulty.csv.gz")
+    text = cli(*command, *sides, code=int(command[0] == "check")).stdout
+    assert not re.findall(AMD_WORDS, text)
+    assert "shared memory" in text.lower()
+
+
+def test_keys_and_data_columns_keep_their_words():
+    found = row(compare(H100 / "sound_1.csv.gz"), "launch.vgprs", "banks")
+    assert (found.metric, found.unit) == ("VGPR", "registers")
+
+
+def test_real_repeats_are_offered_no_cause(corpus):
+    for folder in (corpus / "repeats").iterdir():
+        if repeats := sorted(folder.glob("*/")):
+            assert not any(compare(*repeats).kernels.cause_keys), folder

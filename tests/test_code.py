@@ -1,8 +1,12 @@
 """What Nsight Compute says of a kernel's code: opcodes, source lines and its own advice."""
 
 import math
+import sys
+from pathlib import Path
+from types import SimpleNamespace
 
-from support import value
+import pytest
+from support import paths, shown, value
 from synthetic import write
 
 from profcompare import compare
@@ -42,3 +46,121 @@ def test_silence_means_nothing_where_a_rule_was_not_run():
     no_section = details("b.csv", 900_000, BOTTLENECK, sections=["GPU Speed Of Light"])
     result = compare(details("c.csv", 900_000, UNCOALESCED), no_rules, no_section)
     assert math.isnan(value(result, EXCESS, run=1)) and math.isnan(value(result, EXCESS, run=2))
+
+
+def test_advice_that_came_and_went_is_named():
+    slow, fast = details("a.csv", 9_000_000, UNCOALESCED), details("b.csv", 900_000, BOTTLENECK)
+    assert "Gone from Nsight's advice: Uncoalesced Global Access." in shown(*paths(slow, fast))
+    assert "New in Nsight's advice: Uncoalesced Global Access." in shown(*paths(fast, slow))
+    assert compare(slow, fast).kernels.cause_keys[0] == ["coalescing"]
+
+
+def test_advice_has_not_gone_if_its_section_was_not_collected():
+    fewer = details("b.csv", 900_000, BOTTLENECK, sections=["GPU Speed Of Light"])
+    assert "advice" not in shown(*paths(details("a.csv", 9_000_000, UNCOALESCED), fewer))
+
+
+class Metric:
+    """As the package ncu-report has it, with a value or with parts."""
+
+    def __init__(self, parts):
+        self.parts = parts
+
+    def value(self, at=None):
+        if not self.has_correlation_ids():
+            return self.parts
+        return sum(self.parts.values()) if at is None else list(self.parts.values())[at]
+
+    def has_correlation_ids(self):
+        return isinstance(self.parts, dict)
+
+    def correlation_ids(self):
+        return SimpleNamespace(value=list(self.parts).__getitem__)
+
+    def num_instances(self):
+        return len(self.parts)
+
+    def unit(self):
+        return ""
+
+
+class Launch:
+    """A synthetic action. An instruction is its text, line, executions and stall samples."""
+
+    NameBase_DEMANGLED = NameBase_MANGLED = WorkloadType_KERNEL = 0
+
+    def __init__(self, time, source, *instructions):
+        self.source, self.instructions = source, instructions
+        samples = {at: one[3] for at, one in enumerate(instructions)}
+        self.metrics = {
+            "gpu__time_duration.sum": time,
+            "inst_executed": {at: one[2] for at, one in enumerate(instructions)},
+            "sass__inst_executed_per_opcode": {x[0].split()[-2]: x[2] for x in instructions},
+            "smsp__pcsamp_sample_count": samples,
+            "smsp__pcsamp_warps_issue_stalled_mio_throttle": samples,
+        }
+        self.metric_names, self.rule_results_as_dicts, self.sections = self.metrics.keys, list, list
+        self.workload_type, self.name = int, lambda base: "gemm"
+
+    def metric_by_name(self, name):
+        return Metric(self.metrics[name]) if name in self.metrics else None
+
+    def source_files(self):
+        return {"/src/gemm.cu": self.source}
+
+    def source_info(self, at):
+        return SimpleNamespace(
+            file_name=lambda: "/src/gemm.cu", line=lambda: self.instructions[at][1]
+        )
+
+    def sass_by_pc(self, at):
+        return self.instructions[at][0]
+
+
+@pytest.fixture
+def reports(monkeypatch):
+    """Two reports, in the second of which the lines have moved and the load costs a tenth."""
+
+    def make(source):
+        launches = {
+            "a": Launch(10e6, source, ("LDS R1", 1, 4000, 90), ("@P0 FFMA R2", 2, 1000, 10)),
+            "b": Launch(
+                1.9e6,
+                source and f"// new\n{source}",
+                ("LDS R7", 2, 400, 9),
+                ("FFMA R3", 3, 1000, 10),
+            ),
+        }
+
+        def load_report(path):
+            actions = [launches[Path(path).stem]]
+            part = SimpleNamespace(num_actions=actions.__len__, action_by_idx=actions.__getitem__)
+            return SimpleNamespace(num_ranges=lambda: 1, range_by_idx=lambda at: part)
+
+        monkeypatch.setitem(sys.modules, "ncu_report", SimpleNamespace(load_report=load_report))
+        for name in launches:
+            Path(f"{name}.ncu-rep").write_bytes(b"NVR\0")
+        return "a.ncu-rep", "b.ncu-rep"
+
+    return make
+
+
+def test_source_lines_are_matched_by_their_text(reports):
+    text = shown(*paths(*reports("  x = LDS[i] < 1;\n  sum += x * y;")))
+    assert "in gemm.cu Line A B Change x = LDS[i] < 1; 2 9.00 ms 900 us -8.10 ms" in text
+    assert "sum +=" not in text  # which takes 1 ms in both
+    assert "Opcodes that changed most: LDS 4,000 -> 400." in text
+
+
+def test_without_source_the_instructions_are_shown_on_request(reports):
+    sides = paths(*reports(""))
+    assert "Time by instruction" not in shown(*sides)
+    text = shown(*sides, "-b", "stall")
+    assert "LDS 2 9.00 ms 900 us -8.10 ms 4,000 -> 400 mio" in text
+    assert "Instructions by opcode A B Change LDS 4,000 400 -90.0%" in text
+
+
+def test_stalls_and_opcodes_are_drawn_as_paired_bars(reports):
+    figures = compare(*reports("")).figures()
+    assert [bars.x for bars in figures["Instruction mix"].data] == [(4000, 1000), (400, 1000)]
+    assert [bars.x for bars in figures["Stalls"].data] == [(10,), (1.9,)]

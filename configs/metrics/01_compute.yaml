@@ -18,6 +18,7 @@ ops.scalar_f32:
   only: [nvidia]
 
 ops.valu_f16:
+  title: FP16 operations
   about: Half-precision vector operations. AMD's counters take every lane for active.
   count: wave_size * (SQ_INSTS_VALU_ADD_F16 + SQ_INSTS_VALU_MUL_F16 + SQ_INSTS_VALU_TRANS_F16 + 2 *
     SQ_INSTS_VALU_FMA_F16)
@@ -33,6 +34,7 @@ ops.valu_f16:
   only: [cdna2, cdna3, cdna4]
 
 ops.valu_f32:
+  title: FP32 operations
   about: Single-precision vector operations. AMD's counters take every lane for active.
   count: wave_size * (SQ_INSTS_VALU_ADD_F32 + SQ_INSTS_VALU_MUL_F32 + SQ_INSTS_VALU_TRANS_F32 + 2 *
     SQ_INSTS_VALU_FMA_F32)
@@ -47,6 +49,7 @@ ops.valu_f32:
   only: [cdna2, cdna3, cdna4]
 
 ops.valu_f64:
+  title: FP64 operations
   about: Double-precision vector operations. AMD's counters take every lane for active.
   count: wave_size * (SQ_INSTS_VALU_ADD_F64 + SQ_INSTS_VALU_MUL_F64 + SQ_INSTS_VALU_TRANS_F64 + 2 *
     SQ_INSTS_VALU_FMA_F64)
@@ -106,6 +109,7 @@ ops.mfma_f64:
   only: [cdna2, cdna3, cdna4]
 
 ops.float:
+  title: Floating-point operations
   about: Floating-point operations of every precision, vector and matrix.
   at: [11.3.0 FLOPs (Total)]
   count: ops.f16 + ops.bf16 + ops.f32 + ops.f64
@@ -455,6 +459,7 @@ mfma.instruction_cycles:
   only: [cdna2, cdna3, cdna4]
 
 vmem.latency:
+  title: Memory latency
   about: Round trip of a vector memory instruction.
   at: [11.2.9 VMEM Latency]
   formula: SQ_INST_LEVEL_VMEM_ACCUM / SQ_INSTS_VMEM

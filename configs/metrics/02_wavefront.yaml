@@ -193,7 +193,7 @@ occupancy.possible:
   peak: 100
 
 launch.rounds:
-  title: Times that the grid fills the GPU
+  title: Rounds of workgroups
   about: The workgroups of a launch, over those that can be resident at once. Below 1, part of the
     GPU stays empty.
   formula: grid / workgroup * ceil(workgroup / wave_size) / (cu_per_gpu * max_waves_per_cu *

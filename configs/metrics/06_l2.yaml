@@ -72,6 +72,7 @@ l2.writes:
   unit: requests
 
 l2.atomics:
+  title: L2 atomics
   about: Atomics that reached the L2.
   at: [17.3.4 Atomic Req, 3.1.43 L2 Atomic]
   count: TCC_ATOMIC_sum

@@ -120,6 +120,7 @@ roofline.lds_bandwidth:
   peak: first(measured_lds, 128 * cu_ghz)
 
 roofline.ops:
+  title: Floating-point operations
   about: Floating-point operations. Older MI300 profiles lack the F8 counter, which does no harm
     when the other types account for every matrix instruction.
   count: ops.float

@@ -9,10 +9,13 @@ from profcompare.metrics.selection import Line
 from profcompare.support.config import shipped
 
 
+def is_nvidia(comparison: Comparison) -> bool:
+    return all(side.run.summary.system.vendor == "NVIDIA" for side in comparison.sides)
+
+
 def words(comparison: Comparison, text: str) -> str:
     """Only for our own text: a kernel's name, or an opcode, can be LDS too."""
-    all_nvidia = all(side.run.summary.system.vendor == "NVIDIA" for side in comparison.sides)
-    return _in_nvidia_words(text) if all_nvidia else text
+    return _in_nvidia_words(text) if is_nvidia(comparison) else text
 
 
 def reworded(comparison: Comparison, line: Line) -> Line:

@@ -71,7 +71,8 @@ def explain(
     found = {}
     for row, judgement in enumerate(judgements[:TOTAL]):
         is_moved = judgement.is_confirmed or judgement.reason == reasons.OTHER_CLOCK
-        if not (is_moved or (same_gpu and changes.is_worth_a_look[row])):
+        is_of_interest = changes.is_worth_a_look[row] if same_gpu else judgement.verdict == UNSURE
+        if not (is_moved or is_of_interest):
             continue
         change = changes.of(row, judgement)
         causes = _with_clock(change) if is_moved and judgement.in_cycles else rank_causes(change)

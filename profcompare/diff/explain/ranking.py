@@ -58,7 +58,11 @@ def rank_causes(change: KernelChange) -> list[Cause]:
     if premises := [cause for cause in found if cause.is_premise]:
         return premises[:1]
     ranked = _without_effects([cause for cause in found if cause.share >= LEAST_SHARE])
-    further = [cause for cause in ranked[1:] if cause.share >= FURTHER_SHARE]
+    further = [
+        cause
+        for cause in ranked[1:]
+        if cause.share >= FURTHER_SHARE and not rules()[cause.key].is_last_resort
+    ]
     return [*ranked[:1], *further][:MOST_CAUSES]
 
 
@@ -187,11 +191,16 @@ class _Step:
             savings.append(min(removed * took, took - takes))
         return max(savings)
 
+    def lifted_cap(self) -> str:
+        """The launch fact that caps the slower run's occupancy, if the faster has a higher cap."""
+        is_lifted = self.fast["occupancy.possible"] > self.slow["occupancy.possible"]
+        return limits.capping_fact(self.slow) if is_lifted else ""
+
     def evidence(self, sign: Sign) -> tuple[Figure, ...]:
         parts = sorted(
             filter(self.metric, sign.parts), key=lambda key: self.fast[key] - self.slow[key]
         )
-        shown = [limits.capping_fact(self.slow) if x == "limiter" else x for x in sign.show]
+        shown = [self.lifted_cap() if x == "limiter" else x for x in sign.show]
         keys = dict.fromkeys(map(self.metric, (sign.figure, *parts[:1], *shown)))
         before, after = self.change.before, self.change.after
         moved = [key for key in keys if key and _differ(before[key], after[key])]

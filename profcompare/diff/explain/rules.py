@@ -46,6 +46,7 @@ class Rule:
     explains: frozenset[str]
     is_exact: bool
     is_premise: bool
+    is_last_resort: bool
 
 
 @cache
@@ -77,6 +78,7 @@ def _rule(key: str, entry: dict[str, Any]) -> Rule:
         explains=frozenset(entry.get("explains", ())),
         is_exact=entry.get("exact", False),
         is_premise=entry.get("premise", False),
+        is_last_resort=entry.get("last_resort", False),
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from profcompare.metrics.metric import Metric
+from profcompare.reports import vocabulary
 from profcompare.reports.blocks import letter
 from profcompare.reports.html import drawing
 from profcompare.reports.html.drawing import Chart
@@ -30,6 +31,15 @@ _CHAIN = (
     ("", {"fabric.hbm_reads": "reads", "fabric.hbm_writes": "writes"}),
     ("HBM", {"memory.bandwidth_percent": "of peak"}),
 )
+# An NVIDIA GPU has no fabric between its L2 and its memory, and counts instructions into its L1.
+_NVIDIA_CHAIN = (
+    _CHAIN[0],
+    ("", {"instructions.shared_loads": "loads", "lds.index_cycles": "busy"}),
+    _CHAIN[2],
+    ("", {"instructions.global_loads": "loads", "instructions.global_stores": "stores"}),
+    *_CHAIN[4:8],
+    _CHAIN[-1],
+)
 
 # In pixels, which are also the units of the axes.
 _LINE = 17
@@ -41,12 +51,13 @@ _LABELS_AT = _UNIT_WIDTH + 8
 
 
 def memory_chart(view: View, row: int) -> Chart:
-    collected = [_collected(view, row, labels) for _, labels in _CHAIN]
+    chain = _NVIDIA_CHAIN if vocabulary.is_nvidia(view.comparison) else _CHAIN
+    collected = [_collected(view, row, labels) for _, labels in chain]
     if not any(collected):
         return "No memory counters were collected."
     sheet = _Sheet(len(view.comparison.sides))
     top = _LINE + 4
-    for (unit, labels), metrics in zip(_CHAIN, collected, strict=True):
+    for (unit, labels), metrics in zip(chain, collected, strict=True):
         least_lines = 1 if unit else 2  # an arrow needs room
         bottom = top + _LINE * max(len(metrics), least_lines) + 12
         middle = (top + bottom) / 2

@@ -12,11 +12,8 @@ from profcompare.reports.style import Style
 from profcompare.reports.vocabulary import capitalized, words
 from profcompare.support.text import listing
 
-_NOT_ALIKE = {
-    "gpu": "The runs are from different GPUs, so the times compare hardware and not code.",
-    "other_work": "The runs do not do the same work, so the rest means little: {run} has {cause}",
-    "debug_build": "The runs were not built alike, so the rest means little: {run} has {cause}",
-}
+_OTHER_GPU = "The runs are from different GPUs, so the times compare hardware and not code."
+_NOT_ALIKE = {"other_work": "do the same work", "debug_build": "seem to be built alike"}
 
 
 def causes_of(diff: Diff, row: int) -> tuple[Cause, ...]:
@@ -52,9 +49,9 @@ def _evidence(comparison: Comparison, cause: Cause, style: Style) -> str:
     if cause.is_premise:
         return f"{text}."
     # A launch fact that stands next is what the user changed.
-    for figure in cause.figures[1:2]:
-        if figure.key.startswith("launch."):
-            text += f" as {_moved(comparison, figure, style)}"
+    are_facts = [figure.key.startswith("launch.") for figure in cause.figures[:2]]
+    if are_facts == [False, True] and not cause.is_inferred:
+        text += f" as {_moved(comparison, cause.figures[1], style)}"
     return f"{text}, which can account for {_size(cause)}."
 
 
@@ -87,17 +84,20 @@ def _size(cause: Cause) -> str:
 def not_alike(comparison: Comparison, diff: Diff, short: Mapping[str, str]) -> list[str]:
     """What makes the runs unfit to compare, which is said before anything else."""
     if not diff.same_gpu:
-        return [_NOT_ALIKE["gpu"]]
+        return [_OTHER_GPU]
     rows: dict[tuple[str, str], list[int]] = {}
     for row in diff.ranking:
         for cause in causes_of(diff, row):
-            if cause.is_premise and not cause.is_inferred:
+            if cause.is_premise:
                 rows.setdefault((cause.key, cause.words), []).append(row)
     texts = []
     for (key, cause_words), its_rows in rows.items():
         names = [short[diff.side.run.names[row] or ""] for row in its_rows]
         where = f" in {listing(names, 3)}" if len(diff.ranking) > 1 else ""
-        texts.append(_NOT_ALIKE[key].format(run=diff.side.label, cause=cause_words) + f"{where}.")
+        texts.append(
+            f"The runs do not {_NOT_ALIKE[key]}, so the rest means little: "
+            f"{diff.side.label} has {cause_words}{where}."
+        )
     return texts
 
 
