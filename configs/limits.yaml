@@ -39,7 +39,10 @@ steps:
     for: [latency]
     when: [time.mean < 10000]
   - try: combine updates in a wave or in LDS before each atomic
-    for: [busy.atomic]
+    for: [busy.atomic, busy.l2, latency]
+    when:
+      - first(instructions.global_atomics * 10 / instructions.global_accesses,
+        2 * busy.atomic / time.mean) > 1
   - try: align LDS accesses to their width, as by padding rows with 16 bytes
     for: [busy.lds, latency]
     when: [lds.unaligned_cycles > lds.index_cycles / 4, busy.lds > time.mean / 4]

@@ -92,7 +92,8 @@ def _with_clock(change: KernelChange) -> list[Cause]:
     in_cycles = abs(math.log(change.after.time / change.before.time))
     if abs(math.log(after / before)) > in_cycles and not any(x.is_premise for x in others):
         return [clock, *others]
-    return [*others, clock]
+    helped = clock.is_gain == (change.after.time < change.before.time)
+    return [*others, clock] if helped else others
 
 
 class _Changes:

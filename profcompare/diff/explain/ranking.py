@@ -196,12 +196,18 @@ class _Step:
         is_lifted = self.fast["occupancy.possible"] > self.slow["occupancy.possible"]
         return limits.capping_fact(self.slow) if is_lifted else ""
 
+    def with_largest_part(self, sign: Sign) -> list[str]:
+        """The figure, and its part that fell most. The part leads if it is most of the fall."""
+        falls = {x: self.slow[x] - self.fast[x] for x in sign.parts if self.metric(x)}
+        if not falls:
+            return [sign.figure]
+        part = max(falls, key=falls.__getitem__)
+        whole = self.value(self.slow, sign.figure) - self.value(self.fast, sign.figure)
+        return [part, sign.figure] if falls[part] > whole / 2 else [sign.figure, part]
+
     def evidence(self, sign: Sign) -> tuple[Figure, ...]:
-        parts = sorted(
-            filter(self.metric, sign.parts), key=lambda key: self.fast[key] - self.slow[key]
-        )
         shown = [self.lifted_cap() if x == "limiter" else x for x in sign.show]
-        keys = dict.fromkeys(map(self.metric, (sign.figure, *parts[:1], *shown)))
+        keys = dict.fromkeys(map(self.metric, (*self.with_largest_part(sign), *shown)))
         before, after = self.change.before, self.change.after
         moved = [key for key in keys if key and _differ(before[key], after[key])]
         return tuple(Figure(key, before[key], after[key]) for key in moved[:MOST_FIGURES])
