@@ -167,7 +167,8 @@ def test_several_reports_from_one_run():
     assert cli("check", *paths(base, new), *files, code=1).stdout.startswith("FAILED: 3 failures")
     first = json.loads(Path("r.json").read_text())["failures"][0]
     assert (first["kernel"], first["baseline"], first["value"]) == (name, 100_000, 150_000)
-    assert first["limit"]["percent"] == 10 and "spills" in first["cause"]
+    # Scratch that is only allocated is no cause.
+    assert first["limit"]["percent"] == 10 and "No known cause" in first["cause"]
     suite = ElementTree.parse("r.xml").find("testsuite")
     assert [suite.get(count) for count in ("tests", "failures", "errors")] == ["3", "2", "0"]
     assert suite.find("testcase").get("name") == name

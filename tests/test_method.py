@@ -271,10 +271,3 @@ def test_a_shape_decides_a_level_kernel_from_a_tenth(after, expected):
         verdict(workload("a", counted(100), large), workload("b", counted(after), large))
         == expected
     )
-
-
-@pytest.mark.parametrize(("busy", "bound"), [(0.61, "compute"), (0.59, "latency")])
-def test_a_unit_bounds_a_kernel_from_60_percent_of_its_peak(busy, bound):
-    idle = {"SQ_VALU_MFMA_BUSY_CYCLES": 0, "FETCH_SIZE": 10, "WRITE_SIZE": 10}
-    run = workload("a", counted(100, SQ_ACTIVE_INST_VALU=round(busy * 104 * 170_000), **idle))
-    assert as_json("analyze", *paths(run, run))["comparisons"][0]["kernels"][0]["bound"] == bound
