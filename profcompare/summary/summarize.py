@@ -59,7 +59,8 @@ def summarize(run: Run) -> Summary:
 def _code(run: Run) -> dict[str, Code]:
     if not run.code:
         return {}
-    longest = run.dispatches.sort_values("duration", ascending=False, kind="stable")
+    known = run.dispatches.dropna(subset="dispatch")
+    longest = known.sort_values("duration", ascending=False, kind="stable")
     longest = longest[longest.dispatch.isin(list(run.code))].drop_duplicates("kernel")
     return dict(zip(longest.kernel, map(run.code.__getitem__, longest.dispatch), strict=True))
 
