@@ -22,6 +22,7 @@ BY_REPEATS = Floor(share=0.02, nanoseconds=1_000)
 BY_CYCLES = Floor(share=0.04, nanoseconds=4_000)
 BY_LAUNCHES = Floor(share=0.05, nanoseconds=4_000)
 BY_SIZE = Floor(share=0.25, nanoseconds=20_000)
+BY_STATED_NOISE = Floor(share=0.05, nanoseconds=250)
 # A change this large is `unsure`, and not `noise`, when nothing confirms it.
 NOTABLE = Floor(share=0.05, nanoseconds=4_000)
 # Beyond this, the counter of elapsed cycles confirms alone.

@@ -5,6 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
+from profcompare.model import tags
+
 ALL = "(all)"
 UNNAMED = "(unnamed)"
 WIDTHS = range(26, 65)  # of short names, by the room that a report has
@@ -14,7 +16,7 @@ _QUALIFIER = re.compile(r"\(anonymous namespace\)::|<?unnamed>::|\b\w+::")
 _BRACKET = re.compile(r"[<>()]")
 _WORD = re.compile(r"\w+")
 _OF_RUNTIME = re.compile(r"__amd_rocclr_|mem(cpy|set)\d+(_post)?\b")
-_DETAIL = re.compile(r" \[(grid|workgroup) [^][]*\]$")
+_DETAIL = re.compile(rf"{tags.IN_A_NAME}| \[(grid|workgroup) [^][]*\]$")
 
 
 def normalize(name: str) -> str:

@@ -34,6 +34,7 @@ class Timer(Enum):
     TRACE = "trace"  # as the program ran
     COUNTERS = "counters"  # one kernel at a time, while counters were collected
     REPLAY = "replay"  # replayed alone, by default with flushed caches and a fixed clock
+    BENCHMARK = "benchmark"  # the mean of many launches between events, each kernel by itself
 
 
 @dataclass(frozen=True, eq=False)

@@ -25,6 +25,7 @@ from profcompare.readers.nvidia import (
     nsys_summary,
     nsys_text,
     nsys_trace,
+    nvbench,
     nvprof,
 )
 from profcompare.readers.pytorch import trace as pytorch_trace
@@ -39,6 +40,7 @@ READERS: tuple[Reader, ...] = (
     nsys_rep.READER,
     rocprof_json.READER,
     pytorch_trace.READER,
+    nvbench.READER,
     ncu_rep.READER,
     ncu_csv.READER,
     per_process.READER,

@@ -115,7 +115,9 @@ def of_statistics(statistics: pd.DataFrame) -> pd.DataFrame:
     """What little a profiler's own summary says of the launches."""
     others = (statistics.total - statistics["max"]) / (statistics.calls - 1)
     columns = {
-        "timed": statistics.calls,
+        # One call of a benchmark stands for many samples.
+        "timed": statistics.get("samples", statistics.calls).fillna(statistics.calls),
+        "deviation": statistics.get("deviation", np.nan),
         "slowest": statistics["max"].where(statistics.calls > 1),
         "ordinary": others.where(statistics.calls > 1),
         "p0": statistics["min"],

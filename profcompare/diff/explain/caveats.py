@@ -26,6 +26,7 @@ _TIMERS = {
     Timer.TRACE: "as the program ran",
     Timer.COUNTERS: "one at a time while collecting counters",
     Timer.REPLAY: "replayed alone, by default with flushed caches and a set clock",
+    Timer.BENCHMARK: "between CUDA events, in a benchmark's loop",
 }
 _MIXED = (
     "The mix of launch shapes changed. Change and verdict are for the shapes that both runs have, "

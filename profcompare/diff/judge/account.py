@@ -54,6 +54,8 @@ class Account:
         self._cost = self._cost_parts(kernels)
         # Calls that vary as much among the repeats of one side are no change in the work.
         differ = statistics.apart(before.calls, after.calls)
+        if conditions.are_benchmarks:  # a further one makes nothing slower
+            differ[:] = False
         self._lost, self._gained = (self._extra(side, differ) for side in (0, 1))
 
     @np.errstate(all="ignore")

@@ -62,6 +62,7 @@ class TimeChange:
     new_shape: bool
     new_code: bool  # its instruction counts or launch facts changed
     setting: Setting
+    stated_noise: float = math.nan  # by a benchmark, as a share of the time
 
     @property
     def rise(self) -> float:

@@ -17,6 +17,7 @@ class Conditions:
     same_gpu: bool
     same_ranks: bool
     same_timer: bool
+    are_benchmarks: bool  # whose kernels are measured apart, and add up to no program
     clock_ratios: Array  # by row: what takes the second run's time to the baseline's clock
     new_instructions: Array  # by row
     new_code: Array  # by row: that, or other launch facts
@@ -31,6 +32,7 @@ def conditions_of(matched: Matched, figures: list[Figures]) -> Conditions:
         same_gpu=same_gpu,
         same_ranks=old.ranks == new.ranks or len(old.ranks) + len(new.ranks) < 2,
         same_timer=old.timer is new.timer,
+        are_benchmarks=old.timer is new.timer is Timer.BENCHMARK,
         clock_ratios=_clock_ratios(matched) if measures_clocks else np.ones(len(matched.paired)),
         new_instructions=new_instructions,
         new_code=new_instructions | _new_launch_facts(matched) | matched.reshaped,

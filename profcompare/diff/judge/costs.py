@@ -15,6 +15,7 @@ from profcompare.diff.judge.cycles import Witnesses
 from profcompare.diff.judge.launches import Distributions
 from profcompare.diff.judge.measure import Sides, measure
 from profcompare.diff.judge.repeats import seen_by_repeats
+from profcompare.diff.judge.stated import stated_noise
 from profcompare.diff.judge.sums import Parts, judge_sum
 from profcompare.diff.match.shapes import Matched
 from profcompare.diff.results import BETTER, MISSING, UNSURE, WORSE, Judgement
@@ -30,6 +31,7 @@ class Costs:
         self.sides = measure(matched, conditions.clock_ratios)
         self.distributions = Distributions(matched, self.sides, conditions.clock_ratios)
         self._new_code = conditions.new_code[self.cells.row]
+        self._stated_noise = stated_noise(matched) if conditions.are_benchmarks else None
         self._witnesses = Witnesses(wholes, conditions.same_gpu)
         before, after = self.sides
         self.is_compared = ~np.isnan(after.typical_time - before.typical_time)
@@ -43,7 +45,8 @@ class Costs:
         )
         changes = self._cell_changes()
         compared = [changes[cell] for cell in np.flatnonzero(self.is_compared)]
-        if conditions.same_gpu:
+        # Nothing says of a benchmark that its code is unchanged, so none is a control.
+        if conditions.same_gpu and not conditions.are_benchmarks:
             self._setting = replace(
                 self._setting,
                 noise_if_slower=measured_noise(compared, against=1),
@@ -116,7 +119,12 @@ class Costs:
         return changes
 
     def _cell_changes(self) -> list[TimeChange]:
-        return self._changes(self.sides, self.cells.is_whole_kernel, self._new_code, of_cells=True)
+        whole = self.cells.is_whole_kernel
+        changes = self._changes(self.sides, whole, self._new_code, of_cells=True)
+        if self._stated_noise is None:
+            return changes
+        stated = zip(changes, self._stated_noise, strict=True)
+        return [replace(change, stated_noise=noise) for change, noise in stated]
 
     def _parts(self, changes: list[TimeChange]) -> Parts:
         """Each cell at the baseline's calls."""

@@ -37,6 +37,8 @@ def what_confirms(change: TimeChange) -> str:
         return "repeats"
     if what_speaks_against(change):
         return ""
+    if by_stated_noise(change):
+        return "stated noise"
     for basis, test in (("cycles", by_cycles), ("launches", by_launches), ("size", by_size)):
         if test(change):
             return basis
@@ -53,6 +55,8 @@ def what_speaks_against(change: TimeChange) -> str:
         return reasons.LEVEL_CYCLES
     if _is_within_measured_noise(change):
         return reasons.NOISY_RUNS
+    if change.share <= change.stated_noise:
+        return reasons.STATED_NOISE
     return ""
 
 
@@ -62,6 +66,11 @@ def by_repeats(change: TimeChange) -> bool:
     if not (is_significant and _reaches(change, limits.BY_REPEATS)):
         return False
     return not _has_comparable_cycles(change) or _cycles_agree(change)
+
+
+def by_stated_noise(change: TimeChange) -> bool:
+    """It is more than a benchmark says that its own samples vary by."""
+    return change.share > change.stated_noise and change.reaches(limits.BY_STATED_NOISE)
 
 
 def by_cycles(change: TimeChange) -> bool:
@@ -107,6 +116,8 @@ def far_beyond_noise(launches: float) -> float:
 
 def why_unsure(change: TimeChange) -> str:
     """Nothing if the unconfirmed change is only noise."""
+    if change.share > change.stated_noise and change.reaches(limits.BY_REPEATS):
+        return what_speaks_against(change) or reasons.TOO_SMALL
     if _reaches(change, limits.NOTABLE):
         few_calls = change.calls < limits.ENOUGH_CALLS
         if doubt := what_speaks_against(change):

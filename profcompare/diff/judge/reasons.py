@@ -9,6 +9,7 @@ LEVEL_CYCLES = (
     f"neighbour. {_REPEAT}"
 )
 NOISY_RUNS = f"Kernels whose code did not change moved nearly as much between these runs. {_REPEAT}"
+STATED_NOISE = f"The change is within the noise that the benchmark states. {_REPEAT}"
 BRIEF = f"A launch or two of a few microseconds prove nothing. {_REPEAT}"
 FEW_CALLS = f"With no comparable cycle counters, fewer than ten calls cannot tell. {_REPEAT}"
 CALLS_VARY = f"With no cycle counters, the calls' times vary too much or are not known. {_REPEAT}"

@@ -48,14 +48,14 @@ def judge_times(
     account = Account(matched, costs, kernels, conditions)
 
     replacements = []
-    if question.by == "kernel":
+    if question.by == "kernel" and not conditions.are_benchmarks:
         for exchange in exchanges_of(matched, wholes, _growth(matched, kernels, conditions)):
             replacements.append(Replacement(exchange, account.judge(exchange.rows)))
     for replacement in replacements:
         for row in replacement.exchange.kept:
             kernels[row] = _as_part_of(replacement, kernels[row])
 
-    total = _total(matched, account)
+    total = _total(matched, account, conditions)
     moved = [row for one in replacements if one.exchange.kept for row in one.exchange.rows]
     if not question.chooses_for_each_run and account.has_vanished(moved=moved):
         total = replace(total, verdict=UNSURE, basis="", reason=reasons.VANISHED)
@@ -86,11 +86,12 @@ def _as_part_of(replacement: Replacement, kernel: Judgement) -> Judgement:
     return replace(kernel, verdict=CHANGED, reason=reasons.REPLACEMENT)
 
 
-def _total(matched: Matched, account: Account) -> Judgement:
+def _total(matched: Matched, account: Account, conditions: Conditions) -> Judgement:
     total = account.judge()
     before, after = (run.columns["total_duration"][TOTAL] for run in matched.runs)
     lacks_times = any(run.summary.groups.total.isna().any() for run in matched.runs)
-    if matched.capture.factor != 1 or lacks_times or total.in_cycles:
+    other_benchmarks = conditions.are_benchmarks and not matched.paired.all()
+    if matched.capture.factor != 1 or lacks_times or total.in_cycles or other_benchmarks:
         return replace(total, is_rescaled=True)
     return replace(total, without_warm_up=warm_up_matters(total, before, after))
 

@@ -9,6 +9,7 @@ from functools import cached_property
 
 from profcompare.diff.match import likeness
 from profcompare.diff.match.traits import Traits, traits_of
+from profcompare.model import tags
 from profcompare.model.kernel_names import is_of_runtime
 from profcompare.summary.summary import Summary
 
@@ -115,7 +116,7 @@ class _Pairer:
         old_names = {old: old for old in self.baseline_of.values()}
         olds = _singles(self._baseline, self._old, old_names, 1)
         news = _singles(self._run, self._new, self.baseline_of, self._capture_ratio())
-        for family in _split((olds, news), lambda one: one.set_apart):
+        for family in _split((olds, news), _kind):
             for old, new in step(family):
                 self.add(old.name, new.name, how)
 
@@ -173,6 +174,11 @@ def _told_apart(family: _Family, clues: Iterable[_Clue], in_order: bool = False)
                 yield from zip(old_part, new_part, strict=True)
                 taken |= set(map(id, old_part + new_part))
         olds, news = ([one for one in side if id(one) not in taken] for side in (olds, news))
+
+
+def _kind(one: _Single) -> Hashable:
+    """No guess pairs across these. Other tags are other work, however alike the names."""
+    return one.set_apart, frozenset(tags.split(one.name)[1].items())
 
 
 def _launch_facts(one: _Single) -> Hashable:
