@@ -37,6 +37,13 @@ def test_the_library_takes_the_same_globs():
     assert profcompare.check("base=r/a*", "r/b*").passed
 
 
+def test_a_choice_for_each_p_holds_for_all_its_matches():
+    for name in ("a1", "a2", "b1", "b2", "b3"):
+        trace(f"{name}.csv", traced("old"), traced("new"))
+    result = profcompare.compare("a=a*", "b=b*", kernels=[["old"], ["new"]])
+    assert list(zip(result.kernels.pair, result.kernels.kernel, strict=True)) == [("old", "new")]
+
+
 def test_a_path_that_exists_is_never_a_glob():
     runs("a[1].csv", "a1.csv", "job[3]/x1.csv", "job[3]/x2.csv", "job3/x9.csv")
     assert sides("a[1].csv") == [("a[1]", 1)]

@@ -1,6 +1,7 @@
 import gzip
 import json
 import math
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,8 @@ from synthetic_nvbench import results, state
 
 from profcompare import check, compare, load
 from profcompare.model import tags
+from profcompare.summary.summarize import summarize
+from profcompare.summary.summary import merge
 
 
 def verdicts(before, after):
@@ -146,3 +149,15 @@ def test_every_real_state_fails_at_15_percent_slower(corpus):
     Path("slower.json").write_text(json.dumps(content))
     failures = check(folder / "ref.json.gz", "slower.json").failures
     assert (failures.key == "time.mean").sum() == 88
+
+
+def test_json_has_the_tags_of_each_state():
+    run = results("a.json", state(T="I32", Elements=1024))
+    (kernel,) = as_json("analyze", *paths(run, run))["comparisons"][0]["kernels"]
+    assert kernel["tags"] == {"T": "I32", "Elements": "2^10"}
+
+
+def test_merged_runs_keep_the_tags_that_they_share():
+    run = summarize(load(results("a.json", state())))
+    parts = [replace(run, tags={"gpu": "x", "commit": x}) for x in "ab"]
+    assert merge(parts).tags == {"gpu": "x"}

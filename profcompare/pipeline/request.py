@@ -59,11 +59,12 @@ class Request:
         return list(dict.fromkeys(one.label for one in self.inputs))
 
     def for_each_input(self, choices: Choices, option: str) -> list[Sequence[str]]:
-        if len(choices) == len(self.inputs):
-            return list(choices)
+        arguments = self.inputs[-1].argument + 1 if self.inputs else 0
+        if len(choices) == arguments:
+            return [choices[one.argument] for one in self.inputs]
         if len(choices) > 1:
             raise UsageError(
-                f"{option} is given {len(choices)} times for {len(self.inputs)} -p; "
+                f"{option} is given {len(choices)} times for {arguments} -p; "
                 "give it once, or once for each"
             )
         shared = choices[0] if choices else ()

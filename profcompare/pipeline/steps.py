@@ -87,7 +87,7 @@ def gate(request: Request, source: Path | Mapping[str, Any] | None) -> Outcome:
     if len(request.labels) > 2:
         raise UsageError(
             "check takes a baseline and one candidate; label repeats alike, "
-            "as in -p base=a1 -p base=a2 -p new=b1"
+            "as in -p base=a1 -p base=a2 -p new=b1, or -p 'base=a*' -p new=b1"
         )
     if any(selection.is_of_channels(rule.metric) for rule in policy.rules):
         request = replace(request, channels=True)

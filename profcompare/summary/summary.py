@@ -43,6 +43,7 @@ class Summary:
     first_dispatch: float = np.nan  # the id that the run counts from
     span: tuple[float, float] = (np.nan, np.nan)  # first and last start
     code: dict[str, Code] = field(default_factory=dict)  # of each kernel's longest launch
+    tags: dict[str, str] = field(default_factory=dict)  # such as a commit or a batch size
     is_snapshot: bool = False
     # What a snapshot states of each kernel, since its sample of launches cannot tell.
     stated_quantiles: dict[str, dict[str, float]] = field(default_factory=dict)
@@ -168,7 +169,13 @@ def merge(parts: Sequence[Summary]) -> Summary:
         notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
         units=units,
         rounding=max(part.rounding for part in parts),
+        tags=_shared_tags(parts),
     )
+
+
+def _shared_tags(parts: Sequence[Summary]) -> dict[str, str]:
+    first = parts[0].tags
+    return {key: first[key] for key in first if all(x.tags.get(key) == first[key] for x in parts)}
 
 
 def _spelled_alike(tables: list[pd.DataFrame]) -> list[pd.DataFrame]:

@@ -11,6 +11,7 @@ import numpy as np
 
 from profcompare.diff.results import TOTAL, Comparison, Diff, Judgement, Replacement, Side, Slice
 from profcompare.metrics.selection import chooses
+from profcompare.model import tags
 from profcompare.model.kernel_names import ALL
 from profcompare.model.system import FACTS
 from profcompare.reports.style import Style
@@ -204,6 +205,7 @@ def describe_run(comparison: Comparison, side: Side) -> dict[str, Any]:
     system = summary.system
     return {
         "label": side.label,
+        "tags": summary.tags,
         "producer": summary.producer,
         "synthetic": system.synthetic,
         "repeats": side.repeats,
@@ -231,6 +233,7 @@ def describe_kernel(comparison: Comparison, diff: Diff, row: int) -> dict[str, A
     return {
         "kernel": diff.side.run.names[row] or baseline.run.names[row],
         "pair": baseline.run.names[row],
+        "tags": tags.split(comparison.name(row))[1] if comparison.by == "kernel" else {},
         "verdict": sentences.verdict_of(comparison, diff, row),
         "change_pct": plain(diff.change[row, comparison.column["time.mean"]]),
         "steady_change_pct": plain(judgement.percent),
