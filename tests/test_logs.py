@@ -145,6 +145,8 @@ def test_a_summary_of_nsight_compute_is_calls_times_mean(name):
     assert value(result, "dispatch.count", "vecCopy(") == 20
     assert value(result, "time.total", "vecCopy(") == pytest.approx(20 * 6910)
     assert math.isnan(value(result, "time.median", "vecCopy("))
+    assert value(result, "launch.vgprs", "vecCopy(") == 16
+    assert value(result, "counter.gpc__cycles_elapsed.max", "vecCopy(") == 13_692
 
 
 def test_a_stray_row_of_a_summary_is_no_kernel():

@@ -113,19 +113,25 @@ def _span(starts: pd.Series) -> tuple[float, float]:
 
 
 def _from_statistics(run: Run, statistics: pd.DataFrame) -> Summary:
-    unknown = dict.fromkeys(("grid", "workgroup", "gpu", "q1", "q3", "p95"), np.nan)
+    """Any columns beyond calls and times are means: of launch facts, and then of counters."""
+    of_groups = [*GROUP_KEYS, "calls", "total", *QUANTILES]
+    counters = list(statistics.columns.drop([*of_groups, *LAUNCH_FACTS], errors="ignore"))
     duration = statistics.total / statistics.calls
+    means = statistics.reindex(columns=[*LAUNCH_FACTS, "duration", *counters])
+    cycles = {name: statistics[name] for name in CYCLE_COUNTERS if name in counters}
     times = launch_times.of_statistics(statistics)
     return Summary(
         source=run.source,
         producer=run.producer,
         system=run.system,
-        groups=statistics.assign(**unknown),
-        means=pd.DataFrame({**dict.fromkeys(LAUNCH_FACTS, np.nan), "duration": duration}),
-        steady=pd.DataFrame({"duration": times.ordinary.fillna(duration)}),
+        groups=statistics.reindex(columns=of_groups),
+        means=means.assign(duration=duration),
+        steady=pd.DataFrame({"duration": times.ordinary.fillna(duration), **cycles}),
         launch_times=times,
         launches=pd.DataFrame({"dispatch": [], "group": np.empty(0, dtype=int), "duration": []}),
         notes=run.notes,
+        units=run.units,
+        rounding=run.rounding,
         resolution=run.resolution,
         timer=run.timer,
     )
