@@ -58,7 +58,9 @@ steps:
       - first(l1.excess_percent / 33, l1.sectors_per_request / 20,
         l1.lines_per_instruction / 20) > 1
   - try: move fewer bytes, by fusing kernels or with a narrower type
-    for: [busy.memory]
+    for: [busy.memory, busy.l2]
+    when:
+      - busy.memory > 0.75 * first(busy.l2, busy.memory)  # what passes the L2 is hardly reused
   - try: compute more results per thread, so that operands stay in registers
     for: [busy.lds]
   - try: make fewer LDS accesses, with wider ones or by keeping values in registers

@@ -77,9 +77,7 @@ def explain(
         change = changes.of(row, judgement)
         causes = _with_clock(change) if is_moved and judgement.in_cycles else rank_causes(change)
         if causes or is_moved or change.other_code:
-            keys = [figure.key for cause in causes for figure in cause.figures]
-            evidence = tuple(dict.fromkeys(keys or changes.largest(row)))
-            found[row] = Explanation(causes=tuple(causes), evidence=evidence[:_MOST_EVIDENCE])
+            found[row] = Explanation(causes=tuple(causes), evidence=changes.evidence(row, causes))
     return found
 
 
@@ -134,7 +132,11 @@ class _Changes:
             renamed=baseline.names[row] != run.names[row],
         )
 
-    def largest(self, row: int) -> list[str]:
+    def evidence(self, row: int, causes: list[Cause]) -> tuple[str, ...]:
+        keys = [figure.key for cause in causes for figure in cause.figures]
+        return tuple(dict.fromkeys(keys or self._largest(row)))[:_MOST_EVIDENCE]
+
+    def _largest(self, row: int) -> list[str]:
         """Where no cause fits, what moved most is shown, and the reader judges."""
         before, after = (side.values[row] for side in self.sides)
         size = np.abs(after - before) / np.fmax(np.abs(before), np.abs(after))

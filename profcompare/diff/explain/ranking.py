@@ -4,6 +4,7 @@ All reasoning goes from the slower run to the faster, so swapping the runs canno
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from profcompare.diff.explain import limits
@@ -55,15 +56,20 @@ def rank_causes(change: KernelChange) -> list[Cause]:
     # Where neither the time nor the code is known to differ, much else can move by chance.
     is_known = change.certainty is Certainty.REAL or change.other_code
     found = _Step(change, is_gain).causes([x for x in rules().values() if is_known or x.is_exact])
-    if premises := [cause for cause in found if cause.is_premise]:
-        return premises[:1]
-    ranked = _without_effects([cause for cause in found if cause.share >= LEAST_SHARE])
-    further = [
-        cause
-        for cause in ranked[1:]
-        if cause.share >= FURTHER_SHARE and not rules()[cause.key].is_last_resort
-    ]
-    return [*ranked[:1], *further][:MOST_CAUSES]
+    return _premise(found) or _worth_naming(found)
+
+
+def _premise(causes: Iterable[Cause]) -> list[Cause]:
+    return [cause for cause in causes if cause.is_premise][:1]
+
+
+def _worth_naming(causes: list[Cause]) -> list[Cause]:
+    ranked = _without_effects([cause for cause in causes if cause.share >= LEAST_SHARE])
+    named = ranked[:1]
+    for cause in ranked[1:]:
+        if cause.share >= FURTHER_SHARE and not rules()[cause.key].is_last_resort:
+            named.append(cause)
+    return named[:MOST_CAUSES]
 
 
 def _differences(change: KernelChange, is_gain: bool) -> list[Cause]:
@@ -73,8 +79,7 @@ def _differences(change: KernelChange, is_gain: bool) -> list[Cause]:
     for direction in (is_gain, not is_gain):
         for cause in _without_effects(_Step(change, direction).causes(exact)):
             found.setdefault(cause.key, replace(cause, share=math.nan))
-    premises = [cause for cause in found.values() if cause.is_premise]
-    return premises[:1] or list(found.values())[:MOST_CAUSES]
+    return _premise(found.values()) or list(found.values())[:MOST_CAUSES]
 
 
 def _without_effects(causes: list[Cause]) -> list[Cause]:
