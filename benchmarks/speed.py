@@ -36,8 +36,12 @@ with sync_playwright() as playwright:
     start = time.perf_counter()
     page.goto(sys.argv[1])
     if page.title():  # the report, and not plotly.js alone
-        page.wait_for_selector(".overview-chart svg")
+        page.wait_for_selector(".waterfall svg")
         page.fill("#search", "float")
+        print(time.perf_counter() - start)
+        start = time.perf_counter()
+        page.click(".waterfall a")
+        page.wait_for_selector("#charts .main-svg")
     print(time.perf_counter() - start)
 """
 
@@ -136,14 +140,14 @@ def report(bench, title, runs):
     page = bench.work / "report.html"
     bare_page = bench.input("plotly.html", write_plotly_alone)
     bench.run(analyze(runs, "-o", page))
-    ours, bare = [], []
+    trials = []
     for _ in range(bench.given.trials or 7):
-        ours.append(seconds_to_open(page))
-        bare.append(seconds_to_open(bare_page))
-    seconds = statistics.median(ours)
+        trials.append([*seconds_to_open(page), *seconds_to_open(bare_page)])
+    usable, chart, bare = map(statistics.median, zip(*trials, strict=True))
     print(
-        f"HTML, {title}: {page.stat().st_size / 1e6:.1f} MB, usable in {seconds:.2f} s, "
-        f"{seconds / statistics.median(bare):.2f} times plotly.js alone"
+        f"HTML, {title}: {page.stat().st_size / 1e6:.1f} MB, usable in {usable:.2f} s, "
+        f"{usable / bare:.2f} times plotly.js alone; a kernel's first chart in {chart:.2f} s, "
+        f"{chart / bare:.2f} times"
     )
 
 
@@ -154,7 +158,7 @@ def write_plotly_alone(path):
 
 
 def seconds_to_open(page):
-    return float(subprocess.check_output(python(OPEN_PAGE, page.as_uri())))
+    return map(float, subprocess.check_output(python(OPEN_PAGE, page.as_uri())).split())
 
 
 def peer(bench):

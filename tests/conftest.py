@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from support import cli
 
 settings.register_profile(
     "seeded",
@@ -52,3 +53,43 @@ def copy(corpus):
         return Path(target)
 
     return make
+
+
+@pytest.fixture(scope="session")
+def browser():
+    api = pytest.importorskip("playwright.sync_api")
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.skip("chromium is not installed")
+    with api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def report(browser):
+    """Opens a report, and afterwards requires that it made no error and no request."""
+    pages, trouble = [], []
+
+    def visit(*args, command="analyze", code=0, fragment="", **device):
+        cli(command, *args, "-o", "report.html", code=code)
+        page = browser.new_page(**device)
+        pages.append(page)
+        page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
+        page.on("pageerror", lambda error: trouble.append(error))
+        page.on("request", lambda x: x.url.startswith(("file:", "blob:")) or trouble.append(x.url))
+        page.goto(Path("report.html").resolve().as_uri() + fragment)
+        return page
+
+    yield visit
+    for page in pages:
+        page.close()
+    assert not trouble
+
+
+@pytest.fixture
+def without_plotly(monkeypatch):
+    """For tests that look at no chart, since starting plotly.js takes seconds."""
+    from profcompare.reports.html import page
+
+    stand_in = page._packed("window.Plotly = { react() {} }")
+    monkeypatch.setattr(page, "_packed_plotly", lambda: stand_in)

@@ -13,7 +13,7 @@ from profcompare.cli import main
 REWRITE = "If the change is meant, run `pytest --update-goldens` and read the diff."
 _HELP_WIDTH = 98  # what click leaves of a terminal of 100 columns
 _LONG_FLOAT = re.compile(r"\d+\.\d{9,}(e[-+]?\d+)?")
-_ASSET = re.compile(r"<(script|style)>.*?</\1>", re.DOTALL)
+_ASSET = re.compile(r'<(script|style)(?: type="text/plain" id="plotly")?>.*?</\1>', re.DOTALL)
 _PACKED = re.compile(r'(<script type="text/plain"[^>]*>)([^<]*)')
 
 
@@ -28,6 +28,7 @@ def transcript(command_line):
     text = result.stdout + result.stderr
     if text.startswith("<!doctype html>"):
         text = _PACKED.sub(_unpacked, _ASSET.sub(r"<\1>...</\1>", text)) + "\n"
+        text = re.sub(r"\n\s+", "\n", text)  # the templates' own indentation
     if result.exit_code:
         text += f"[exit {result.exit_code}]\n"
     return with_nine_digits(text)

@@ -1,10 +1,8 @@
 """The HTML report, in a real browser."""
 
-import shutil
-from pathlib import Path
-
 import pytest
-from support import DATA, SAMPLE, as_json, cli, paths
+from browsing import link_to, listed, three_kernels
+from support import DATA, SAMPLE, as_json, paths
 from synthetic import launch, trace, traced, workload
 
 from profcompare import compare
@@ -14,45 +12,6 @@ HOSTILE = [
     "<img src=x onerror='window.hacked=1'> {{ 7*7 }} %{x} &amp;",
     "long<" + "a, " * 1700 + '"quoted">',
 ]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    api = pytest.importorskip("playwright.sync_api")
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        pytest.skip("chromium is not installed")
-    with api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture
-def report(browser):
-    """Opens a report, and afterwards requires that it made no error and no request."""
-    page, trouble = browser.new_page(), []
-    page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
-    page.on("pageerror", trouble.append)
-    page.on("request", lambda x: x.url.startswith(("file:", "blob:")) or trouble.append(x.url))
-
-    def visit(*args, command="analyze", code=0, fragment=""):
-        cli(command, *args, "-o", "report.html", code=code)
-        page.goto(Path("report.html").resolve().as_uri() + fragment)
-        return page
-
-    yield visit
-    page.close()
-    assert not trouble
-
-
-def three_kernels():
-    times = {"gemm": (100_000, 150_000), "copy": (90_000, 20_000), "fill": (9_000, 9_000)}
-    return paths(
-        *(workload(x, *(launch(k, t[n]) for k, t in times.items())) for n, x in enumerate("ab"))
-    )
-
-
-def listed(page):
-    return page.locator("#kernel-table tbody tr:visible a").all_inner_texts()
 
 
 def test_the_table_sorts_searches_and_filters(report):
@@ -75,9 +34,9 @@ def test_the_numbers_are_those_of_the_json(report):
         assert values[-2:] == pytest.approx([kernel["change_pct"], kernel["contribution_ns"]])
 
 
-def test_a_kernel_opens_by_keyboard_and_by_its_address(report):
+def test_a_kernel_opens_by_keyboard_and_by_its_address(report, without_plotly):
     page = report(*three_kernels())
-    page.get_by_role("link", name="gemm").press("Enter")
+    link_to(page, "gemm").press("Enter")
     page.wait_for_selector("#detail-name:text('gemm')")
     assert "150" in page.locator("tr[data-key='time.mean']").inner_text()
     assert not page.locator("tr[data-key='l2.hit_rate']").count()

@@ -1,7 +1,16 @@
-"""A report as plain data, which the terminal, Markdown and Jupyter each lay out."""
+"""A report as plain data, which the terminal, Markdown and HTML each lay out."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Link:
+    """The characters of a text that name a row of the comparison."""
+
+    row: int
+    start: int
+    end: int
 
 
 @dataclass(frozen=True)
@@ -9,6 +18,7 @@ class Text:
     text: str
     heading: bool = False
     joined: bool = False  # follows the block before it with no gap
+    link: Link | None = None
 
 
 @dataclass(frozen=True)
@@ -18,11 +28,26 @@ class Table:
     kinds: str  # a letter a column: n name, which can wrap; t text; r right-aligned; v verdict
     joined: bool = False
     optional: Sequence[int] = field(default=())  # columns to drop, in order, if it is too wide
+    roomy_header: Sequence[str] = ()  # in place of none, where lines are not scarce
+    links: Sequence[int | None] = ()  # the row of the comparison that each line names
+    footer: str = ""  # on what the lines leave out
 
     @property
     def filled_columns(self) -> list[int]:
         """Those with something in them, which are the ones to show."""
         return [at for at in range(len(self.kinds)) if any(row[at] for row in self.rows)]
+
+    @property
+    def name_column(self) -> int:
+        """The one that says what each line is."""
+        return max(self.kinds.find("n"), 0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TimeTable(Table):
+    """Kernels by their part of a run's time, or of its change. The HTML report draws those."""
+
+    side: int
 
 
 Block = Text | Table

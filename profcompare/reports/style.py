@@ -20,6 +20,7 @@ class Style:
     everything: bool = False
     width: int = 100
     colour: bool = False
+    has_links: bool = False  # to each kernel, so that the reader needs no flag to see one
 
     def numbers(self, values: Sequence[float], unit: str) -> tuple[list[str], str]:
         """Values that are read side by side, in one unit, and that unit."""

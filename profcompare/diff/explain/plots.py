@@ -1,5 +1,6 @@
 """The figures that only charts need, so that a report has nothing left to work out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,21 +26,40 @@ LEVELS = {f"roofline.{level.lower()}_bandwidth": level for level in ("HBM", "L2"
 
 @dataclass(frozen=True)
 class Step:
-    """A bar of the waterfall. With no row, it stands for all the smaller kernels."""
+    """A bar of the waterfall. With no row, it stands for all the other kernels."""
 
     row: int | None
     start: float
     change: float
 
 
-def waterfall(comparison: Comparison, diff: Diff, most: int) -> list[Step]:
-    level, steps = comparison.value(comparison.sides[0], TOTAL, "time.total"), []
-    for row in diff.ranking[:most]:
-        steps.append(Step(row, level, float(diff.contribution[row])))
-        level += steps[-1].change
-    if rest := diff.ranking[most:]:
-        steps.append(Step(None, level, float(diff.contribution[rest].sum())))
-    return steps
+@dataclass(frozen=True)
+class Waterfall:
+    """From the baseline's total time to another run's. It lacks the kernels without times."""
+
+    before: float
+    after: float
+    steps: list[Step]
+
+    @property
+    def reach(self) -> float:
+        return max(self.before, self.after, *(step.start + step.change for step in self.steps))
+
+
+def waterfall(comparison: Comparison, diff: Diff, rows: Sequence[int]) -> Waterfall:
+    """A step for each of the rows. Captures of unequal length are at that of the baseline."""
+    sides = (comparison.sides[0], diff.side)
+    before, after = (comparison.value(side, TOTAL, "time.total") for side in sides)
+    if diff.capture_factor != 1:
+        before, after = diff.judgements[TOTAL].before, diff.judgements[TOTAL].after
+    level, steps = before, []
+    for row in rows:
+        if not np.isnan(diff.rises[row]):
+            steps.append(Step(row, level, float(diff.rises[row])))
+            level += steps[-1].change
+    if rest := list(set(diff.ranking) - set(rows)):
+        steps.append(Step(None, level, float(np.nansum(diff.rises[rest]))))
+    return Waterfall(before, after, steps)
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,12 @@
-"""The charts of a comparison: the waterfall, and those of one kernel."""
+"""The charts of a comparison: those of one kernel, and the library's of the total time."""
 
 import math
 from collections.abc import Mapping, Sequence
 
 from profcompare.diff.explain import plots
-from profcompare.diff.results import ADDED, BETTER, REMOVED, TOTAL, WORSE, Comparison, Diff
+from profcompare.diff.results import Comparison, Diff
 from profcompare.reports.blocks import letter
-from profcompare.reports.html import cycle_bars, drawing, duration_charts, metric_bars
+from profcompare.reports.html import cycle_bars, drawing, duration_charts, metric_bars, waterfall
 from profcompare.reports.html.drawing import Chart
 from profcompare.reports.html.memory_chart import memory_chart
 from profcompare.reports.html.roofline import rooflines
@@ -21,7 +21,7 @@ _NO_TIMES = "There are no usable times to draw."
 Durations = Sequence[Mapping[int, plots.Durations]]
 
 
-def overview_charts(view: View) -> list[Chart]:
+def _total_charts(view: View) -> list[Chart]:
     """One for each run after the first, or the longest kernels of a single run."""
     if not view.comparison.diffs:
         return [_longest(view)]
@@ -44,7 +44,7 @@ def kernel_charts(view: View, row: int, durations: Durations) -> dict[str, dict[
 
 def every_chart(comparison: Comparison, row: int) -> dict[str, Chart]:
     view = View(comparison, Style())
-    first, *others = overview_charts(view)
+    first, *others = _total_charts(view)
     charts = {"Total time": first}
     for number, chart in enumerate(others, 2):
         charts[f"Total time: {letter(number)}"] = chart
@@ -57,53 +57,39 @@ def every_chart(comparison: Comparison, row: int) -> dict[str, Chart]:
 
 def _waterfall(view: View, diff: Diff, number: int) -> Chart:
     comparison, style = view.comparison, view.style
-    sides = (comparison.sides[0], diff.side)
-    totals = [comparison.value(side, TOTAL, "time.total") for side in sides]
-    if math.isnan(sum(totals)):
+    fall = plots.waterfall(comparison, diff, diff.ranking[:_MOST_BARS])
+    if math.isnan(fall.before + fall.after):
         return _NO_TIMES
-    steps = plots.waterfall(comparison, diff, _MOST_BARS)
-    unit, scale = drawing.time_unit(view.style, totals)
-    levels = [*totals, *(step.start for step in steps)]
-    # From zero, the steps between two similar totals would be too small to see.
-    margin = max(3 * (max(levels) - min(levels)), 0.01 * min(levels))
-    floor = max(0.0, min(levels) - margin) if len(steps) > 1 else 0.0
-    names, labels, colours = [], [], []
-    for step in steps:
-        verdict = "" if step.row is None else sentences.verdict_of(comparison, diff, step.row)
-        rest = plural(len(diff.ranking) - _MOST_BARS, "other kernel")
-        names.append(
-            drawing.text(rest if step.row is None else view.name(step.row, diff)).replace(
-                " -&gt; ", "<br>\u2192 "
-            )
-        )
-        labels.append(f"{style.signed_time(step.change)} {verdict}")
-        known = {
-            WORSE: drawing.WORSE,
-            ADDED: drawing.WORSE,
-            BETTER: drawing.BETTER,
-            REMOVED: drawing.BETTER,
-        }
-        colours.append(known.get(verdict, drawing.GREY))
-    first, last = style.quantities(totals, "ns")
-    starts = [floor, *(min(step.start, step.start + step.change) for step in steps), floor]
-    sizes = [totals[0] - floor, *(abs(step.change) for step in steps), totals[1] - floor]
+    names, labels = [], []
+    for step in fall.steps:
+        if step.row is None:
+            rest = len(diff.ranking) - _MOST_BARS
+            names.append(plural(rest, f"other {sentences.row_noun(comparison)}"))
+            labels.append(style.signed_time(step.change))
+        else:
+            names.append(drawing.text(view.name(step.row, diff)))
+            verdict = sentences.verdict_of(comparison, diff, step.row)
+            labels.append(f"{style.signed_time(step.change)} {verdict}")
+    unit, scale = drawing.time_unit(style, [fall.before, fall.after])
+    before, after = style.quantities([fall.before, fall.after], "ns")
+    starts = [0, *(step.start + min(step.change, 0) for step in fall.steps), 0]
+    sizes = [fall.before, *(abs(step.change) for step in fall.steps), fall.after]
+    colours = [waterfall.colour_of(comparison, diff, step) for step in fall.steps]
     bars = drawing.bars(
         [size / scale for size in sizes],
-        [first, *labels, last],
+        [before, *labels, after],
         base=[start / scale for start in starts],
         marker={"color": [drawing.colour(0), *colours, drawing.colour(number)]},
     )
-    ends = [
-        f"<b>{drawing.run_name(n, side.label)}</b>"
-        for n, side in zip((0, number), sides, strict=True)
-    ]
-    title = f"Total GPU time ({unit})" + ", not from 0" * bool(floor)
+    first, last = (f"<b>{drawing.run_name(n, comparison.sides[n].label)}</b>" for n in (0, number))
+    terms = "" if diff.capture_factor == 1 else ", for as many iterations as A"
+    # A bar that reaches the very end of the axis would lose its label.
+    span = [0, fall.reach / scale * (1 + 1e-6)]
     return drawing.figure(
         [bars],
         70 + 26 * len(sizes),
-        # A bar that reaches the very end of the axis would lose its label.
-        xaxis=drawing.axis(title, range=[floor / scale, max(levels) / scale * (1 + 1e-6)]),
-        yaxis=drawing.row_axis([ends[0], *names, ends[1]]),
+        xaxis=drawing.axis(f"Total GPU time ({unit}){terms}", range=span),
+        yaxis=drawing.row_axis([first, *names, last]),
         margin={"l": 8, "r": 125, "t": 4, "b": 8},
     )
 

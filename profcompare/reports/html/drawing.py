@@ -13,8 +13,9 @@ Figure = dict[str, Any]
 Trace = dict[str, Any]
 Chart = Figure | str
 
-# After Okabe and Ito. Each run also has a pattern, a dash and a symbol of its own.
-_COLOURS = ("#2f86c5", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
+# Mostly after Okabe and Ito, whose green and red are kept for verdicts. Each run also has a
+# pattern, a dash and a symbol of its own.
+_COLOURS = ("#2f86c5", "#e69f00", "#cc79a7", "#7a68d6", "#56b4e9", "#9c8458")
 _PATTERNS = ("", "/", ".", "x", "-", "+")
 _DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 _SYMBOLS = ("circle", "diamond", "square", "triangle-up", "cross", "star")

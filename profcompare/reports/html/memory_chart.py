@@ -44,10 +44,9 @@ _NVIDIA_CHAIN = (
 # In pixels, which are also the units of the axes.
 _LINE = 17
 _UNIT_WIDTH = 116
-_LABEL_WIDTH = 175  # with the baseline's value
-_VALUE_WIDTH = 90
-_CHANGE_WIDTH = 135
-_LABELS_AT = _UNIT_WIDTH + 8
+_CHARACTER = 7.3  # the mean, in the widest of the usual system fonts
+_GAP = 8
+_LABELS_AT = _UNIT_WIDTH + _GAP
 
 
 def memory_chart(view: View, row: int) -> Chart:
@@ -55,9 +54,12 @@ def memory_chart(view: View, row: int) -> Chart:
     collected = [_collected(view, row, labels) for _, labels in chain]
     if not any(collected):
         return "No memory counters were collected."
-    sheet = _Sheet(len(view.comparison.sides))
+    lines: dict[str, list[str]] = {}
+    for (_, labels), metrics in zip(chain, collected, strict=True):
+        lines |= {x.key: _line(view, row, x, labels[x.key]) for x in metrics}
+    sheet = _Sheet(list(lines.values()))
     top = _LINE + 4
-    for (unit, labels), metrics in zip(chain, collected, strict=True):
+    for (unit, _), metrics in zip(chain, collected, strict=True):
         least_lines = 1 if unit else 2  # an arrow needs room
         bottom = top + _LINE * max(len(metrics), least_lines) + 12
         middle = (top + bottom) / 2
@@ -69,8 +71,7 @@ def memory_chart(view: View, row: int) -> Chart:
                 sheet.write("<i>not collected</i>", _LABELS_AT, middle, "left")
         for at, metric in enumerate(metrics):
             y = middle + _LINE * (at - (len(metrics) - 1) / 2)
-            sheet.write(labels[metric.key], _LABELS_AT, y, "left")
-            _write_values(sheet, view, row, metric, y)
+            sheet.write_line(lines[metric.key], y)
         top = bottom
     return sheet.figure(height=top + 2)
 
@@ -79,30 +80,42 @@ def _collected(view: View, row: int, keys: Iterable[str]) -> list[Metric]:
     return [line.metric for line in view.lines_of(keys) if view.has_value(row, line)]
 
 
-def _write_values(sheet: "_Sheet", view: View, row: int, metric: Metric, y: float) -> None:
+def _line(view: View, row: int, metric: Metric, label: str) -> list[str]:
+    """The label and the baseline's value, then each other run's value and its change."""
     comparison = view.comparison
     values = [comparison.value(side, row, metric.id) for side in comparison.sides]
     unit = "" if metric.unit == "conflicts" else metric.unit  # the label says it
-    for right, text in zip(sheet.rights, view.style.quantities(values, unit), strict=True):
-        sheet.write(text, right, y, "right")
-    for right, diff in zip(sheet.rights[1:], comparison.diffs, strict=True):
-        sheet.write(" ".join(view.change(diff, row, metric.id)), right + 8, y, "left")
+    if metric.per:  # said once, which keeps the columns narrow
+        label, unit = f"{label} per {view.words(metric.per)}", unit.split("/")[0]
+    baseline, *others = view.style.quantities(values, unit)
+    texts = [label, baseline]
+    for text, diff in zip(others, comparison.diffs, strict=True):
+        texts += [text, " ".join(view.change(diff, row, metric.id))]
+    return texts
 
 
 class _Sheet:
-    """Boxes and arrows on the left, then a column of values for each run."""
+    """Boxes and arrows on the left, then columns that are as wide as their longest text."""
 
-    def __init__(self, runs: int) -> None:
-        self.rights = [_UNIT_WIDTH + _LABEL_WIDTH]  # the right edge of each run's values
-        end = self.rights[0]
-        for _ in range(1, runs):
-            self.rights.append(end + _VALUE_WIDTH)
-            end += _VALUE_WIDTH + _CHANGE_WIDTH
-        self.width = end if runs > 1 else end + 10
+    def __init__(self, lines: list[list[str]]) -> None:
         self.shapes: list[dict[str, Any]] = []
         self.annotations: list[dict[str, Any]] = []
-        for side, right in enumerate(self.rights):
-            self.write(f"<b>{letter(side)}</b>", right, _LINE / 2, "right")
+        self.columns: list[tuple[float, str]] = []  # where each is anchored, and by which end
+        self.width = _LABELS_AT
+        side = 0
+        for at, texts in enumerate(zip(*lines, strict=True)):
+            width = round(_CHARACTER * max(map(len, texts)))
+            if at == 1 or (at > 0 and at % 2 == 0):  # a run's values
+                self.columns.append((self.width + width, "right"))
+                self.write(f"<b>{letter(side)}</b>", self.width + width, _LINE / 2, "right")
+                side += 1
+            else:
+                self.columns.append((self.width, "left"))
+            self.width += width + _GAP
+
+    def write_line(self, texts: list[str], y: float) -> None:
+        for text, (x, anchor) in zip(texts, self.columns, strict=True):
+            self.write(text, x, y, anchor)
 
     def write(self, text: str, x: float, y: float, anchor: str) -> None:
         annotation = {"text": text, "x": x, "y": y, "xanchor": anchor, "showarrow": False}

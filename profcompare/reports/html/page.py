@@ -16,7 +16,7 @@ from profcompare.diff.explain import plots
 from profcompare.diff.results import REAL, UNSURE, Comparison, Side
 from profcompare.gate.outcome import Outcome
 from profcompare.reports.blocks import Block, Table, Text, letter
-from profcompare.reports.html import charts, kernel_table
+from profcompare.reports.html import charts, kernel_table, waterfall
 from profcompare.reports.style import Style
 from profcompare.reports.views import cycles, gate_report, sentences, short_view, why
 from profcompare.reports.views.full_view import system_rows
@@ -38,6 +38,7 @@ def _templates() -> jinja2.Environment:
     )
     environment.filters["printable"] = printable
     environment.tests["table"] = lambda block: isinstance(block, Table)
+    environment.tests["drawn"] = lambda block: isinstance(block, waterfall.Drawn)
     return environment
 
 
@@ -50,14 +51,20 @@ def _asset(name: str) -> str:
 def summary(comparison: Comparison) -> str:
     """The short view, for a notebook."""
     blocks = short_view.short_view(comparison, Style(width=_WIDTH))[:-1]  # less the hint on flags
-    return _templates().get_template("summary.html").render(blocks=blocks)
+    return _templates().get_template("summary.html").render(blocks=map(_unlinked, blocks))
+
+
+def _unlinked(block: Block) -> Block:
+    return replace(block, links=()) if isinstance(block, Table) else replace(block, link=None)
 
 
 def render(comparison: Comparison, style: Style, outcome: Outcome | None = None) -> Iterator[str]:
-    from plotly.offline import get_plotlyjs
-
-    view = View(comparison, replace(style, width=_WIDTH))
+    view = View(comparison, replace(style, width=_WIDTH, has_links=True))
     durations = [plots.durations(side) for side in comparison.sides]
+    gate = list(gate_report.findings(outcome, view)) if outcome else []
+    not_yet_said = [block for block in short_view.first_screen(view) if block not in gate]
+    overview = waterfall.with_bars(view, not_yet_said)
+    scale = waterfall.scale(overview)
     kernels = kernel_table.rows(view)
     letters = [letter(number) for number in range(len(comparison.sides))]
     template = _templates().get_template("page.html")
@@ -65,34 +72,30 @@ def render(comparison: Comparison, style: Style, outcome: Outcome | None = None)
         title=" vs ".join(side.label for side in comparison.sides),
         synthetic=comparison.synthetic,
         outcome=outcome,
-        gate=list(gate_report.findings(outcome, view)) if outcome else [],
-        runs=view.runs(),
-        headlines=_headlines(view),
-        notes=_notes(comparison, on_metrics=False),
-        metric_notes=_notes(comparison, on_metrics=True),
+        gate=gate,
+        overview=overview,
+        scale=scale,
+        end_of_scale=style.quantity(scale, "ns"),
+        notes=view.notes(),  # only now, since they include those that the figures above cite
+        metric_notes=_notes_on_metrics(comparison),
+        noun=sentences.row_noun(comparison),
+        capital_noun=sentences.row_noun(comparison, capital=True),
         configuration=_configuration(view, letters),
         letters=letters,
         kernels=kernels,
         verdicts=sorted(set().union(*(kernel.verdicts for kernel in kernels))),
-        shared=_shared(view, letters),
-        details=(_packed(_details(view, row, durations)) for row in range(comparison.size)),
+        shared=_shared(view),
+        details=(_packed(_json(_details(view, row, durations))) for row in range(comparison.size)),
         css=_asset("style.css"),
-        script=_asset("app.js"),
-        plotly=get_plotlyjs(),
+        script=_asset("charts.js") + _asset("app.js"),
+        plotly=_packed_plotly(),
         version=__version__,
     )
 
 
-def _headlines(view: View) -> list[tuple[str, str]]:
-    return [
-        (sentences.headline(view.comparison, diff), " ".join(view.story(diff)))
-        for diff in view.comparison.diffs
-    ]
-
-
-def _notes(comparison: Comparison, on_metrics: bool) -> list[tuple[int, str]]:
+def _notes_on_metrics(comparison: Comparison) -> list[Text]:
     numbered = enumerate(comparison.notes, 1)
-    return [(number, note.text) for number, note in numbered if bool(note.keys) == on_metrics]
+    return [Text(f"[{number}] {note.text}") for number, note in numbered if note.keys]
 
 
 def _configuration(view: View, letters: list[str]) -> list[Block]:
@@ -103,21 +106,17 @@ def _configuration(view: View, letters: list[str]) -> list[Block]:
     return [*blocks, system]
 
 
-def _shared(view: View, letters: list[str]) -> dict[str, Any]:
+def _shared(view: View) -> dict[str, Any]:
     """What the script needs for every kernel."""
-    lines = view.lines
-    return {
-        "letters": letters,
-        "lines": [
-            [view.words(x.heading), x.place.title, x.metric.key, x.metric.about] for x in lines
-        ],
-        "charts": charts.overview_charts(view),
-    }
+    lines = [
+        [view.words(x.heading), x.place.title, x.metric.key, x.metric.about] for x in view.lines
+    ]
+    return {"lines": lines}
 
 
 def _findings(view: View, row: int) -> Iterator[Block]:
     comparison = view.comparison
-    for number, diff in enumerate(comparison.diffs, 1):
+    for diff in comparison.diffs:
         if not (diff.side.run.names[row] or comparison.sides[0].run.names[row]):
             continue
         subject = "It" if len(comparison.diffs) == 1 else f"In {diff.side.label}, it"
@@ -125,8 +124,7 @@ def _findings(view: View, row: int) -> Iterator[Block]:
         if interval := sentences.interval(diff, row):
             yield Text(f"95% interval: {interval}.")
         if row in diff.explanations and (lines := view.lines_of(diff.explanations[row].evidence)):
-            header = ["", "Evidence", "A", letter(number), "Change", ""]
-            yield replace(view.evidence(diff, row, lines), header=header)
+            yield view.evidence(diff, row, lines)
         yield from _limit_and_code(view, diff.side, row)
     if not comparison.diffs:
         yield from _limit_and_code(view, comparison.sides[0], row)
@@ -142,31 +140,46 @@ def _limit_and_code(view: View, side: Side, row: int) -> Iterator[Block]:
 
 def _details(view: View, row: int, durations: charts.Durations) -> dict[str, Any]:
     findings = _templates().get_template("summary.html").render(blocks=list(_findings(view, row)))
+    present = [n for n, side in enumerate(view.comparison.sides) if side.run.names[row]]
     return {
         "name": printable(view.name(row)),
         "names": kernel_table.full_names(view.comparison, row),
         "findings": findings,
         "charts": list(charts.kernel_charts(view, row, durations).items()),
-        "metrics": _metrics(view, row),
+        "letters": list(map(letter, present)),
+        "compared": len(present) > 1 and present[0] == 0,
+        "metrics": _metrics(view, row, present),
     }
 
 
-def _metrics(view: View, row: int) -> list[list[Any]]:
+def _metrics(view: View, row: int, present: list[int]) -> list[list[Any]]:
     """Those that some run has a value for. Each points to its entry in the shared `lines`."""
     comparison = view.comparison
+    sides = [comparison.sides[number] for number in present]
+    diffs = [comparison.diffs[number - 1] for number in present if number]
     metrics = []
     for index, line in enumerate(view.lines):
         at = comparison.column[line.metric.id]
-        values = [float(side.run.values[row, at]) for side in comparison.sides]
+        values = [float(side.run.values[row, at]) for side in sides]
         if all(map(math.isnan, values)):
             continue
         texts, unit = view.style.numbers(values, line.metric.unit)
-        changes = [view.change(diff, row, line.metric.id) for diff in comparison.diffs]
-        changed = any(diff.verdicts[row, at] in (*REAL, UNSURE) for diff in comparison.diffs)
+        changes = [view.change(diff, row, line.metric.id) for diff in diffs]
+        changed = any(diff.verdicts[row, at] in (*REAL, UNSURE) for diff in diffs)
         metrics.append([index, int(changed), view.words(unit), texts, changes])
     return metrics
 
 
-def _packed(content: dict[str, Any]) -> str:
-    text = json.dumps(content, separators=(",", ":"), allow_nan=False)
-    return base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()
+def _json(content: dict[str, Any]) -> str:
+    return json.dumps(content, separators=(",", ":"), allow_nan=False)
+
+
+@cache
+def _packed_plotly() -> str:
+    from plotly.offline import get_plotlyjs
+
+    return _packed(get_plotlyjs())
+
+
+def _packed(text: str) -> str:
+    return base64.b64encode(gzip.compress(text.encode(), 3, mtime=0)).decode()

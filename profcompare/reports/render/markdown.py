@@ -35,6 +35,8 @@ def _table(table: Table) -> Iterator[str]:
     yield row(["---:" if table.kinds[at] == "r" else "---" for at in columns])
     for cells in table.rows:
         yield row([escape(cells[at]) for at in columns])
+    if table.footer:
+        yield f"\n{escape(table.footer)}\n"
 
 
 def row(cells: Sequence[str]) -> str:

@@ -26,6 +26,8 @@ def render(blocks: Iterable[Block], style: Style) -> Iterator[str]:
         gap = "\n" if number and not block.joined else ""
         text = _text(block, style) if isinstance(block, Text) else _table(block, style)
         yield f"{gap}{text}\n"
+        if isinstance(block, Table) and block.footer:
+            yield f"{_text(Text(block.footer), style)}\n"
 
 
 def _plain(text: str) -> str:

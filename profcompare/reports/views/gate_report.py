@@ -11,7 +11,7 @@ from profcompare.gate.policy import FAIL, WARN
 from profcompare.metrics.selection import Line
 from profcompare.model import kernel_names
 from profcompare.reports import vocabulary
-from profcompare.reports.blocks import Block, Text
+from profcompare.reports.blocks import Block, Link, Text
 from profcompare.reports.style import Style
 from profcompare.reports.views import records, sentences, why
 from profcompare.reports.views.view import View
@@ -121,17 +121,20 @@ class _Listed:
         found.sort(key=lambda one: one.row != self._outcome.comparison.size)  # the whole run leads
         shown = found if self._view.style.everything else found[:most]
         for number, finding in enumerate(shown):
-            yield Text(self._line(finding), joined=number > 0 and severity == WARN)
+            yield self._line(finding, joined=number > 0 and severity == WARN)
             yield from self._details(finding)
         if len(shown) < len(found):
             yield Text(f"... and {len(found) - most:,} more; see --all or --format json.")
 
-    def _line(self, finding: Finding) -> str:
+    def _line(self, finding: Finding, joined: bool) -> Text:
         view, lead = self._view, finding.severity.upper()
         if finding.reading.verdict == UNSURE:
             lead += f" ({UNSURE})"
-        name = view.marked(view.name(finding.row), finding.row, finding.metric or "time.mean")
-        return f"{lead}  {name}: {statement(self._outcome, finding, view.style)}"
+        lead, name = f"{lead}  ", view.name(finding.row)
+        link = Link(finding.row, start=len(lead), end=len(lead + name))
+        name = view.marked(name, finding.row, finding.metric or "time.mean")
+        text = f"{lead}{name}: {statement(self._outcome, finding, view.style)}"
+        return Text(text, joined=joined, link=link if finding.row < view.comparison.size else None)
 
     def _details(self, finding: Finding) -> Iterator[Block]:
         comparison, is_first = self._outcome.comparison, finding.row not in self._explained

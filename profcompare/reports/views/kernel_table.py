@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from profcompare.diff.explain import attribution
 from profcompare.diff.results import BETTER, NOISE, SAME, WORSE, Diff, Slice
-from profcompare.reports.blocks import Block, Table, Text, letter
+from profcompare.reports.blocks import Block, TimeTable, letter
 from profcompare.reports.views import sentences
 from profcompare.reports.views.view import View
 from profcompare.support.text import plural
@@ -21,21 +21,34 @@ def kernel_changes(view: View, diff: Diff, number: int, most: int) -> Iterator[B
     count = most if style.top or style.everything else min(most, max(notable, _FEW_KERNELS))
     # Every pairing of unequal names is printed, as far as there is room.
     chosen = {*sorted(diff.ranking, key=priority.__getitem__)[:count], *list(diff.pairings)[:most]}
-    rows, room = [], most  # for the shapes and GPUs that stand out
+    rows: list[list[str]] = []
+    links: list[int | None] = []
+    room = most  # for the shapes and GPUs that stand out
     for row in filter(chosen.__contains__, diff.ranking):
         slices = attribution.standing_out(diff, row)[: min(_MOST_SLICES, room)]
         rows += [_of_kernel(view, diff, row), *(_of_slice(view, one) for one in slices)]
+        links += [row, *[None] * len(slices)]
         room -= len(slices)
     title = sentences.row_noun(view.comparison, capital=True)
-    header = [title, "Calls", "A", letter(number), "Change", "", "95% interval", "Of total"]
-    yield Table(header, rows, "nrrrrvrr", optional=(1, 7))
-    if rest := [row for row in diff.ranking if row not in chosen]:
-        text = f"... and {plural(len(rest), f'more {sentences.row_noun(view.comparison)}')}"
-        if all(priority[row] == _QUIET for row in rest):
-            text += " with no clear change"
-        if not math.isnan(total := diff.rises[rest].sum()):
-            text += f", together {style.signed_time(total)}"
-        yield Text(text, joined=True)
+    rest = [row for row in diff.ranking if row not in chosen]
+    yield TimeTable(
+        header=[title, "Calls", "A", letter(number), "Change", "", "95% interval", "Of total"],
+        rows=rows,
+        kinds="nrrrrvrr",
+        optional=(1, 7),
+        links=links,
+        footer=_of_rest(view, diff, rest, priority) if rest else "",
+        side=number,
+    )
+
+
+def _of_rest(view: View, diff: Diff, rest: list[int], priority: dict[int, int]) -> str:
+    text = f"... and {plural(len(rest), f'more {sentences.row_noun(view.comparison)}')}"
+    if all(priority[row] == _QUIET for row in rest):
+        text += " with no clear change"
+    if not math.isnan(total := diff.rises[rest].sum()):
+        text += f", together {view.style.signed_time(total)}"
+    return text
 
 
 def _priority(view: View, diff: Diff, row: int) -> int:

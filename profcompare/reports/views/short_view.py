@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from profcompare.diff.results import (
     Comparison,
     Diff,
 )
-from profcompare.reports.blocks import Block, Table, Text, letter
+from profcompare.reports.blocks import Block, Link, Table, Text, TimeTable, letter
 from profcompare.reports.render import terminal
 from profcompare.reports.style import Style
 from profcompare.reports.views import cycles, sentences, why
@@ -63,6 +63,12 @@ def short_view(comparison: Comparison, style: Style) -> list[Block]:
     return blocks
 
 
+def first_screen(view: View) -> list[Block]:
+    """For the HTML report: the most that the terminal ever says of a run, of every run."""
+    everyone = len(view.comparison.sides)
+    return overview(view, replace(_BUDGETS[0], runs=everyone, detailed=everyone))
+
+
 def overview(view: View, budget: _Budget | None = None) -> list[Block]:
     """Without a budget, every kernel and run is listed."""
     comparison = view.comparison
@@ -103,7 +109,8 @@ def _explanations(view: View, diff: Diff, most: int) -> Iterator[Block]:
     alone = (len(diff.ranking) == 1 and diff.ranking) or []
     for place, row in enumerate(rows[:most] or alone):
         name = view.short[diff.side.run.names[row] or comparison.name(row)]
-        yield Text(sentences.kernel(comparison, diff, row, name, view.style))
+        sentence = sentences.kernel(comparison, diff, row, name, view.style)
+        yield Text(sentence, link=Link(row, start=0, end=len(name)))
         keys = list(diff.explanations[row].evidence if row in diff.explanations else ())
         if alone:
             keys += _also_changed(view, diff, row)
@@ -115,7 +122,9 @@ def _explanations(view: View, diff: Diff, most: int) -> Iterator[Block]:
             yield from cycles.stalls(view, diff.side, row, _STALLS)
             yield from cycles.in_brief(view, diff.side, row)
     if len(rows) > most:
-        yield Text(f"{plural(len(rows) - most, 'more kernel')} changed. See one with -k NAME.")
+        rest = plural(len(rows) - most, f"more {sentences.row_noun(comparison)}")
+        how = "" if view.style.has_links else " See one with -k NAME."
+        yield Text(f"{rest} changed.{how}")
 
 
 def _is_worth_detail(diff: Diff, row: int) -> bool:
@@ -153,7 +162,7 @@ def kernel_list(view: View, number: int, most: int) -> Iterator[Block]:
         times = (comparison.value(side, row, f"time.{key}") for key in ("total", "mean", "median"))
         rows.append(
             [
-                str(side.indexes[name]),
+                "" if style.has_links else str(side.indexes[name]),
                 view.short[name],
                 style.quantity(comparison.value(side, row, "dispatch.count"), "calls"),
                 *(style.quantity(time, "ns") for time in times),
@@ -166,16 +175,21 @@ def kernel_list(view: View, number: int, most: int) -> Iterator[Block]:
                 side.limits[row].bound,
             ]
         )
-    yield Table(
-        ["-k", "Kernel", "Calls", "Total", "Mean", "Median", "Share", "Bound"],
-        rows,
-        "rnrrrrrt",
-        optional=(5, 7),
-    )
+    footer = ""
     if rest := [row_of[name] for name in ranking[most:]]:
         share = side.percent_of_time[rest].sum()
         together = "" if math.isnan(share) else f", together {share:.1f}% of the time"
-        yield Text(f"... and {plural(len(rest), 'more kernel')}{together}", joined=True)
+        footer = f"... and {plural(len(rest), f'more {sentences.row_noun(comparison)}')}{together}"
+    noun = sentences.row_noun(comparison, capital=True)
+    yield TimeTable(
+        header=["-k", noun, "Calls", "Total", "Mean", "Median", "Share", "Bound"],
+        rows=rows,
+        kinds="rnrrrrrt",
+        optional=(5, 7),
+        links=[row_of[name] for name in ranking[:most]],
+        footer=footer,
+        side=number,
+    )
 
 
 def _profile(view: View) -> Iterator[Block]:
@@ -191,7 +205,7 @@ def _profile(view: View) -> Iterator[Block]:
             [line.place.table, title(line), value, view.marked(of_peak, row, line.metric.key)]
         )
     if rows:
-        yield Text(view.name(row), heading=True)
+        yield Text(view.name(row), heading=True, link=Link(row, start=0, end=len(view.name(row))))
         yield Table([], rows, "tnrt", joined=True)
     if limit := why.limit(view.comparison, side, row):
         yield Text(limit, joined=True)

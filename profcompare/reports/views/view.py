@@ -138,7 +138,9 @@ class View:
             rows.append(
                 [line.place.table, vocabulary.title(line), *texts, *self.change(diff, row, name)]
             )
-        return Table([], rows, "tnrrrv", joined=True)
+        other = letter(self.comparison.sides.index(diff.side))
+        header = ["Table", "Evidence", "A", other, "Change", ""]
+        return Table([], rows, "tnrrrv", joined=True, roomy_header=header)
 
     def has_value(self, row: int, line: Line) -> bool:
         at = self.comparison.column[line.metric.id]

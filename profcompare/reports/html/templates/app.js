@@ -1,5 +1,4 @@
 // Draws what the page holds. Every number and sentence was made by profcompare; none is made here.
-"use strict";
 
 const byId = (id) => document.getElementById(id);
 const shared = JSON.parse(byId("shared").textContent);
@@ -14,64 +13,24 @@ function make(tag, className, ...children) {
   return element;
 }
 
-// Charts
+const parsed = new Promise((done) => addEventListener("DOMContentLoaded", done));
 
-function plot(holder) {
-  const style = getComputedStyle(document.documentElement);
-  const [ink, rule] = ["--ink", "--rule"].map((name) => style.getPropertyValue(name));
-  const { data, layout } = structuredClone(holder.chart);
-  const axis = { gridcolor: rule, linecolor: rule, exponentformat: "SI" };
-  layout.template = {
-    layout: {
-      font: { color: ink, size: 12, family: "system-ui, sans-serif" },
-      paper_bgcolor: "rgba(0,0,0,0)",
-      plot_bgcolor: "rgba(0,0,0,0)",
-      xaxis: axis,
-      yaxis: axis,
-    },
-  };
-  Plotly.react(holder, data, layout, { displayModeBar: false, responsive: !layout.width });
+async function unpack(id) {
+  if (!byId(id)?.nextSibling) await parsed; // it has not all come yet
+  const binary = atob(byId(id).textContent);
+  const bytes = new Uint8Array(binary.length);
+  for (let at = 0; at < bytes.length; at++) bytes[at] = binary.charCodeAt(at);
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).text();
 }
 
-function clear(parent) {
-  parent.querySelectorAll(".js-plotly-plot").forEach((holder) => Plotly.purge(holder));
-  parent.replaceChildren();
-}
-
-function draw(parent, chart) {
-  clear(parent);
-  if (typeof chart === "string") return parent.append(make("p", "muted", chart));
-  const holder = parent.appendChild(make("div", chart.layout.width ? "fixed" : ""));
-  holder.chart = chart;
-  plot(holder);
-}
-
-function drawCharts(charts) {
-  clear(byId("charts"));
-  // The grid must be complete before any chart measures its share of it.
-  const drawings = charts.map(([title, variants]) => {
-    const names = Object.keys(variants);
-    const area = make("div", "scroll");
-    const caption = make("figcaption", "bar", make("h3", "", title));
-    if (names[0]) {
-      const choice = make("select", "", ...names.map((name) => make("option", "", name)));
-      choice.ariaLabel = "Data type and memory level";
-      choice.onchange = () => draw(area, variants[choice.value]);
-      caption.append(choice);
-    }
-    const wide = variants[names[0]].layout?.width > 560;
-    byId("charts").append(make("figure", wide ? "wide" : "", caption, area));
-    return [area, variants[names[0]]];
-  });
-  drawings.forEach(([area, chart]) => draw(area, chart));
-}
+const matches = (text, search) => search.toLowerCase().split(/\s+/).every((word) => text.toLowerCase().includes(word));
 
 // Theme
 
 function setTheme(theme) {
   document.documentElement.dataset.theme = theme;
   byId("theme").textContent = theme === "dark" ? "Light theme" : "Dark theme";
-  document.querySelectorAll(".js-plotly-plot").forEach(plot);
+  redrawCharts();
 }
 
 let theme = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
@@ -81,102 +40,177 @@ addEventListener("afterprint", () => setTheme(theme));
 
 // The table of kernels
 
+const headers = [...byId("kernel-table").tHead.rows[0].cells];
+let sorting = null; // a column, and whether it descends
+
 function filter() {
-  const words = byId("search").value.toLowerCase();
+  const search = byId("search").value;
   const verdict = byId("verdict").value;
   for (const row of rows) {
     const link = row.querySelector("a");
-    const named = `${link.title} ${link.textContent}`.toLowerCase().includes(words);
+    const named = matches(`${link.title} ${link.textContent}`, search);
     row.hidden = !named || (verdict !== "" && !row.dataset.verdicts.split(" ").includes(verdict));
   }
   byId("count").textContent = `${rows.filter((row) => !row.hidden).length} of ${rows.length}`;
 }
 
-function sortBy(header) {
-  const numeric = header.className === "r";
-  const descending = header.ariaSort ? header.ariaSort === "ascending" : numeric;
+const isNumeric = (column) => headers[column].classList.contains("r");
+
+function orderBy({ column, descending }) {
   const sign = descending ? -1 : 1;
   const collator = new Intl.Collator("en", { numeric: true });
-  const order = (a, b) => {
-    const [x, y] = [a, b].map((row) => row.cells[header.cellIndex]);
-    if (!numeric) return sign * collator.compare(x.textContent, y.textContent);
+  return (a, b) => {
+    const [x, y] = [a, b].map((row) => row.cells[column]);
+    if (!isNumeric(column)) return sign * collator.compare(x.textContent, y.textContent);
     const absent = [x, y].map((cell) => cell.dataset.value === undefined); // last, either way
     return absent[0] || absent[1] ? absent[0] - absent[1] : sign * (x.dataset.value - y.dataset.value);
   };
-  for (const other of header.parentNode.cells) other.ariaSort = null;
-  header.ariaSort = descending ? "descending" : "ascending";
-  byId("kernel-table").tBodies[0].append(...[...rows].sort(order));
+}
+
+function sort(wanted) {
+  if (JSON.stringify(wanted) === JSON.stringify(sorting)) return;
+  sorting = wanted;
+  for (const header of headers) header.removeAttribute("aria-sort");
+  if (sorting) headers[sorting.column].setAttribute("aria-sort", sorting.descending ? "descending" : "ascending");
+  const body = byId("kernel-table").tBodies[0];
+  for (const row of sorting ? [...rows].sort(orderBy(sorting)) : rows) body.append(row);
 }
 
 byId("search").oninput = byId("verdict").onchange = filter;
-for (const header of byId("kernel-table").tHead.rows[0].cells) {
-  header.querySelector("button").onclick = () => sortBy(header);
-}
+headers.forEach((header, column) => {
+  header.querySelector("button").onclick = () => {
+    sort({ column, descending: sorting?.column === column ? !sorting.descending : isNumeric(column) });
+    remember();
+  };
+});
 
 // One kernel
 
 function headerRow(heading) {
-  const [first, ...others] = shared.letters;
-  const cells = others.flatMap((letter) => [make("th", "r", letter), make("th", "r", "Change"), make("th")]);
-  return make("tr", "", make("th", "n", heading), make("th", "", "Unit"), make("th", "r", first), ...cells);
+  const cells = [make("th", "n name", heading), make("th", "", "Unit")];
+  kernel.letters.forEach((letter, at) => {
+    cells.push(make("th", "r", letter));
+    if (at && kernel.compared) cells.push(make("th", "r", "Change"), make("th"));
+  });
+  return make("tr", "", ...cells);
+}
+
+function metricRow([line, , unit, values, changes]) {
+  const [, title, key, about] = shared.lines[line];
+  const meaning = make("details", "", make("summary", "", title), make("p", "", `${about} `, make("code", "", key)));
+  meaning.title = about;
+  const row = make("tr", "", make("td", "n name", meaning), make("td", "muted", unit));
+  values.forEach((value, at) => {
+    row.append(make("td", "r", value));
+    if (!at || !kernel.compared) return;
+    const [percent, verdict] = changes[at - 1];
+    row.append(make("td", "r", percent), make("td", `v ${verdict.split(" ")[0]}`, verdict));
+  });
+  row.dataset.key = key;
+  return row;
 }
 
 function listMetrics() {
+  const search = byId("metric-search").value.trim();
+  // Who asks for a metric by name wants it whether it changed or not.
+  byId("only-changed").disabled = search !== "";
+  const onlyChanged = kernel.compared && byId("only-changed").checked && !search;
   const body = make("tbody");
   let previous = null;
-  for (const [line, changed, unit, values, changes] of kernel.metrics) {
-    if (byId("only-changed").checked && !changed) continue;
-    const [heading, title, key, about] = shared.lines[line];
+  for (const metric of kernel.metrics) {
+    const [line, changed] = metric;
+    const [heading, title, key] = shared.lines[line];
+    if ((onlyChanged && !changed) || !matches(`${heading} ${title} ${key}`, search)) continue;
     if (heading !== previous) body.append(headerRow((previous = heading)));
-    const meaning = make("details", "", make("summary", "", title), make("p", "", `${about} `, make("code", "", key)));
-    meaning.title = about;
-    const row = make("tr", "", make("td", "n", meaning), make("td", "muted", unit), make("td", "r", values[0]));
-    changes.forEach(([percent, verdict], at) => {
-      row.append(make("td", "r", values[at + 1]), make("td", "r", percent));
-      row.append(make("td", `v ${verdict.split(" ")[0]}`, verdict));
-    });
-    row.dataset.key = key;
-    body.append(row);
+    body.append(metricRow(metric));
   }
-  if (previous === null) body.append(make("tr", "", make("td", "n muted", "No metric changed beyond its noise.")));
+  if (previous === null) {
+    const why = onlyChanged ? "No metric changed beyond its noise." : "No such metric has a value here.";
+    body.append(make("tr", "", make("td", "n muted", why)));
+  }
   byId("metrics").replaceChildren(body);
 }
 
-async function unpack(text) {
-  const bytes = Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
-}
-
-async function openKernel(number, scroll) {
-  const packed = byId(`packed-${number}`);
-  if (!packed) return;
+async function openKernel(number) {
   const address = location.hash;
-  const unpacked = await unpack(packed.textContent);
-  if (address !== location.hash) return; // the reader has moved on
+  const unpacked = JSON.parse(await unpack(`packed-${number}`));
+  if (address !== location.hash) return false; // the reader has moved on
   kernel = unpacked;
   for (const row of rows) row.ariaCurrent = row.id === `row-${number}` ? "true" : null;
   byId("detail").hidden = false;
   byId("detail-name").textContent = kernel.name;
   byId("detail-names").textContent = kernel.names.join("\n");
+  byId("detail-names").hidden = kernel.names.join() === kernel.name;
   byId("findings").innerHTML = kernel.findings; // from the template, which escaped it
-  drawCharts(kernel.charts);
+  byId("only-changed").parentNode.hidden = !kernel.compared;
+  drawCharts(byId("charts"), kernel.charts);
   listMetrics();
-  if (scroll) {
-    byId("detail-name").focus({ preventScroll: true });
-    byId("detail").scrollIntoView();
+  return true;
+}
+
+byId("metric-search").oninput = byId("only-changed").onchange = listMetrics;
+
+// Back and reload. Each entry of the browser's history keeps how the reader left it.
+
+const links = [...document.querySelectorAll("main a[href^='#']")];
+const fields = ["search", "verdict", "metric-search"].map(byId);
+const list = byId("kernel-table").parentNode;
+
+function remember(link) {
+  const state = {
+    fields: fields.map((field) => field.value),
+    onlyChanged: byId("only-changed").checked,
+    sorting,
+    listTop: list.scrollTop,
+    leftBy: links.indexOf(link),
+    leftAt: link?.getBoundingClientRect().top,
+  };
+  history.replaceState(state, "");
+}
+
+function recall(state) {
+  fields.forEach((field, at) => (field.value = state.fields[at]));
+  byId("only-changed").checked = state.onlyChanged;
+  sort(state.sorting);
+  filter();
+  list.scrollTop = state.listTop;
+  if (kernel) listMetrics();
+}
+
+function showDetail() {
+  byId("detail-name").focus({ preventScroll: true });
+  byId("detail").scrollIntoView();
+}
+
+async function arrive() {
+  const state = history.state;
+  if (state) recall(state);
+  else remember();
+  const number = location.hash.match(/^#kernel-(\d+)$/)?.[1];
+  const isKernel = byId(`row-${number}`) !== null;
+  if (isKernel && !(await openKernel(number))) return;
+  if (!isKernel && !kernel && rows.length === 1) await openKernel(0);
+  const link = links[state?.leftBy];
+  if (link) {
+    await painted(); // by then the browser has done its own scrolling and focusing
+    link.focus({ preventScroll: true });
+    scrollBy(0, link.getBoundingClientRect().top - state.leftAt);
+  } else if (isKernel) {
+    showDetail();
   }
 }
 
-function follow() {
-  const found = location.hash.match(/^#kernel-(\d+)$/);
-  if (found) openKernel(found[1], true);
-  return found;
-}
+for (const field of [...fields, byId("only-changed")]) field.addEventListener("input", () => remember());
+addEventListener("click", (event) => {
+  const link = event.target.closest("main a[href^='#']");
+  if (!link) return;
+  if (link.hash !== location.hash) remember(link);
+  else if (link.hash.startsWith("#kernel-")) showDetail(); // no new entry, and so no event
+});
+addEventListener("hashchange", arrive);
 
-byId("only-changed").onchange = listMetrics;
-addEventListener("hashchange", follow);
-
+// Without scripts, a link to a kernel leads to its row. With them, to its details.
+for (const row of rows) row.id = row.id.replace("kernel", "row");
 setTheme(theme);
 filter();
-document.querySelectorAll(".overview-chart").forEach((area, at) => draw(area, shared.charts[at]));
-if (!follow() && rows.length === 1) openKernel(0, false);
+arrive();
