@@ -9,19 +9,32 @@ from typing import TYPE_CHECKING, Any
 from profcompare.support.errors import InputError, ProfcompareError, UsageError
 
 if TYPE_CHECKING:
-    from profcompare.api import Comparison, GateResult, Run, check, compare, load
+    from profcompare.api import (
+        Comparison,
+        GateResult,
+        History,
+        check,
+        compare,
+        history,
+        load,
+        snapshot,
+    )
+    from profcompare.model.run import Run
 
 __version__ = "0.1.0"
 __all__ = [
     "Comparison",
     "GateResult",
+    "History",
     "InputError",
     "ProfcompareError",
     "Run",
     "UsageError",
     "check",
     "compare",
+    "history",
     "load",
+    "snapshot",
 ]
 
 

@@ -1,4 +1,4 @@
-"""The library: `load`, `compare` and `check`, on the same pipeline as the command line."""
+"""The library, on the same pipeline as the command line."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,7 +12,7 @@ import pandas as pd
 from profcompare.gate.outcome import PASS, Outcome
 from profcompare.gate.policy import FAIL, WARN
 from profcompare.model.run import Run
-from profcompare.pipeline import keywords, pipes, steps
+from profcompare.pipeline import histories, keywords, pipes, snapshots, steps, updates
 from profcompare.pipeline.dispatches import Dispatches
 from profcompare.pipeline.inputs import Source
 from profcompare.pipeline.keywords import File, Options
@@ -20,12 +20,12 @@ from profcompare.pipeline.request import Request
 from profcompare.reports import destinations, formats, notebook
 from profcompare.reports.style import Style
 from profcompare.reports.suffixes import format_of
+from profcompare.reports.views import history_records
+from profcompare.summary.snapshot.file import as_text
 from profcompare.support import files
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-__all__ = ["Comparison", "GateResult", "Run", "check", "compare", "load"]
 
 
 def load(path: File, *, channels: bool = False) -> Run:
@@ -55,6 +55,36 @@ def check(
         policy = Path(policy)
         request = replace(request, settings=[*request.settings, policy])
     return GateResult(request, steps.gate(request, policy))
+
+
+def snapshot(
+    run: Source | Sequence[Source],
+    path: File,
+    *,
+    tags: Mapping[str, object] | None = None,
+    update: bool = False,
+    everything: bool = False,
+    **options: "Unpack[Options]",
+) -> dict[str, str]:
+    """Saves a run, or a list of its repeats. `everything` keeps every metric of Nsight Compute.
+
+    With `update`, rewrites only the kernels that really changed, and returns what did, by kernel.
+    """
+    request, path = keywords.request([run], options), Path(path)
+    destinations.require_safe(path, request.sources())
+    if update:
+        return updates.apply(path, request, tags or {}, everything).changes
+    files.write(path, [as_text(snapshots.snapshot_of(request, tags or {}, everything))])
+    return {}
+
+
+def history(
+    *runs: Source | Sequence[Source], order_by: str | None = None, **options: "Unpack[Options]"
+) -> "History":
+    """Runs or snapshots, the oldest first or in the order of a tag; or one folder of snapshots."""
+    if len(runs) == 1 and isinstance(runs[0], list | tuple):
+        runs = tuple(runs[0])
+    return History(histories.with_folders_opened(keywords.request(runs, options)), order_by)
 
 
 class _Report:
@@ -168,3 +198,36 @@ class GateResult(_Report):
 
     def __repr__(self) -> str:
         return f"<GateResult {self.status}>"
+
+
+class History(_Report):
+    """The steps, drifts and spikes in many runs. Made by `history`."""
+
+    def __init__(self, request: Request, order_by: str | None) -> None:
+        super().__init__(request)
+        self._result = histories.history(request, order_by)
+
+    @property
+    def labels(self) -> list[str]:
+        return [run.label for run in self._result.runs]
+
+    @property
+    def notes(self) -> list[str]:
+        return list(self._result.notes)
+
+    @cached_property
+    def changes(self) -> pd.DataFrame:
+        """A row per change, with the columns of the CSV."""
+        return pd.DataFrame(history_records.changes(self._result), columns=history_records.COLUMNS)
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """A row per run and trend: every kernel's time, and each other figure that moved."""
+        rows = history_records.values(self._result)
+        return pd.DataFrame(rows, columns=history_records.VALUE_COLUMNS)
+
+    def _text(self, form: str) -> Iterator[str]:
+        return formats.of_history(self._result, form, Style())
+
+    def __repr__(self) -> str:
+        return f"<History of {len(self.labels)} runs>"

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from profcompare import __version__
-from profcompare.cli import analyze, check, doctor, explain, snapshot
+from profcompare.cli import analyze, check, doctor, explain, history, snapshot
 from profcompare.cli.exits import true_exit_codes
 
 _NOT_OURS = {
@@ -48,5 +48,5 @@ def main() -> None:
     atexit.register(gc.freeze)
 
 
-for _module in (analyze, check, snapshot, explain, doctor):
+for _module in (analyze, check, snapshot, history, explain, doctor):
     main.add_command(_module.command)

@@ -29,22 +29,7 @@ def combined(*decorators: Decorator) -> Decorator:
     return apply
 
 
-runs = combined(
-    several(
-        "-p",
-        "--path",
-        "paths",
-        metavar="[LABEL=]PATH",
-        help="A workload, folder, file, snapshot, pipe or quoted glob; - is standard input. "
-        "The first is the baseline. Paths with one label are repeats.",
-    ),
-    several(
-        "-k",
-        "--kernel",
-        "kernels",
-        metavar="KERNEL...",
-        help="Kernels, by name, glob, or index in --list-stats. Give it once, or once per -p.",
-    ),
+ids = combined(
     several(
         "-d",
         "--dispatch",
@@ -61,6 +46,24 @@ runs = combined(
         metavar="NAME:VALUE,...",
         help="Override hardware facts, such as num_xcd:8.",
     ),
+)
+runs = combined(
+    several(
+        "-p",
+        "--path",
+        "paths",
+        metavar="[LABEL=]PATH",
+        help="A workload, folder, file, snapshot, pipe or quoted glob; - is standard input. "
+        "The first is the baseline. Paths with one label are repeats.",
+    ),
+    several(
+        "-k",
+        "--kernel",
+        "kernels",
+        metavar="KERNEL...",
+        help="Kernels, by name, glob, or index in --list-stats. Give it once, or once per -p.",
+    ),
+    ids,
 )
 normal_unit = click.option(
     "-n",

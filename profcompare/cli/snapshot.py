@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,17 +18,48 @@ from profcompare.cli.parsing import Command
     metavar="FILE",
     help="Write there, not to stdout.",
 )
+@click.option(
+    "--update",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Rewrite only the kernels of this snapshot that really changed, and say which.",
+)
+@click.option(
+    "--tag",
+    "tags",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="Store a commit, a date or a parameter with the run.",
+)
 @click.option("--all", "everything", is_flag=True, help="Keep every metric of Nsight Compute.")
 @options.work
 def command(**given: Any) -> None:
     """Save a small baseline to commit, which any -p accepts."""
-    request = options.request(given)
-    if len(request.inputs) > 1:
-        raise click.UsageError("A snapshot holds one run. For repeats, make one of each.")
-    output.protect_inputs([given["file"]], request)
+    if given["file"] and given["update"]:
+        raise click.UsageError("Give -o or --update, not both.")
+    request, tags = options.request(given), _tags(given["tags"])
+    output.protect_inputs([given["file"], given["update"]], request)
 
-    from profcompare.pipeline.snapshots import snapshot_of
+    from profcompare.pipeline import snapshots, updates
+    from profcompare.reports.render import terminal
+    from profcompare.reports.views.update import blocks
     from profcompare.summary.snapshot.file import as_text
 
-    text = as_text(snapshot_of(request, given["everything"]))
+    if path := given["update"]:
+        update = updates.apply(path, request, tags, given["everything"])
+        style = output.style(given)
+        output.show(terminal.render(blocks(path, update), style))
+        return
+    text = as_text(snapshots.snapshot_of(request, tags, given["everything"]))
     output.deliver([output.Target("json", given["file"])], lambda form, style: [text], given)
+
+
+def _tags(texts: Sequence[str]) -> dict[str, str]:
+    tags: dict[str, str] = {}
+    for text in texts:
+        name, _, value = (part.strip() for part in text.partition("="))
+        if not name or not value:  # as from a shell variable that is not set
+            raise click.UsageError(f"--tag: expected KEY=VALUE, not '{text}'.")
+        if tags.setdefault(name, value) != value:
+            raise click.UsageError(f"--tag: {name} is given twice.")
+    return tags

@@ -84,3 +84,14 @@ NEVER_A_PASS = 25  # percent, for a slowdown of the whole run that nothing confi
 
 # The least change, in points, of a percentage that does not repeat exactly.
 PERCENT_POINTS = 0.5
+
+# A history. Deviations and errors are those of the series' own noise.
+FEWEST_RUNS, LASTING_RUNS = 4, 2
+SPIKE_DEVIATIONS, STEP_ERRORS = 5, 6
+PARAMETER_COST = 6  # variances that each further step must explain, to beat a drift
+SAME_PROGRAM = 0.5  # of its kernels or their time, that a run shares with its neighbour
+HISTORY_SPIKE = Floor(share=0.1, nanoseconds=4_000)
+# The timeline's keys depend on the host, which is less steady than the GPU.
+HOST_STEP, HOST_SPIKE = 0.05, 0.25  # of a step, or of the span
+LEAST_HOST_SPREAD = 0.01
+STREAK_CHANCE = 0.02  # that a kernel which flips between two times stays at one for so long

@@ -18,7 +18,7 @@ Choice = str | int | Iterable[str | int] | Iterable[Iterable[str | int]] | None
 
 
 class Options(TypedDict, total=False):
-    """The keywords of `compare` and `check`."""
+    """The keywords that the functions of the library share."""
 
     kernels: Choice
     dispatches: Choice

@@ -28,17 +28,21 @@ def stored_selection(request: Request) -> Selection:
 
 
 def narrowed(request: Request) -> tuple[Request, list[Note]]:
-    """The user's own options win over a snapshot's."""
     stored = stored_selection(request)
     if not stored:
         return request, []
+    text = f"A snapshot was made with {_as_options(stored)}, so that is what is compared."
+    return with_selection(request, stored), [Note(text)]
+
+
+def with_selection(request: Request, stored: Selection) -> Request:
+    """The user's own options win over a snapshot's."""
     ids = dict(request.ids)
     for column in OPTIONS:
         if column in stored and not ids.get(column):
             ids[column] = [() if _is_snapshot(one) else stored[column] for one in request.inputs]
     kernels = request.kernels or ([stored["kernel"]] if "kernel" in stored else [])
-    text = f"A snapshot was made with {_as_options(stored)}, so that is what is compared."
-    return replace(request, ids=ids, kernels=kernels), [Note(text)]
+    return replace(request, ids=ids, kernels=kernels)
 
 
 def _is_snapshot(one: Input) -> bool:

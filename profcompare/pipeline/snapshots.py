@@ -1,23 +1,40 @@
 """From a Request to the content of a snapshot."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+
 from profcompare.diff.match import choice
 from profcompare.metrics.essentials import worth_keeping
 from profcompare.pipeline import steps
 from profcompare.pipeline.request import Request
 from profcompare.pipeline.selections import stored_selection
+from profcompare.summary.snapshot import file
 from profcompare.summary.snapshot.file import Content
 from profcompare.summary.snapshot.write import content_of
+from profcompare.support.errors import UsageError
 
 
-def snapshot_of(request: Request, everything: bool) -> Content:
+def snapshot_of(request: Request, tags: Mapping[str, object], everything: bool) -> Content:
+    _require_one_side(request)
     side = steps.comparison(request).sides[0]
     summary = side.run.summary
+    if summary.repeats > file.MAX_RUNS:
+        raise UsageError(f"a snapshot holds at most {file.MAX_RUNS:,} repeats")
     selection = stored_selection(request)
     selection |= {column: list(lists[0]) for column, lists in request.ids.items() if lists}
     if request.kernels:
         selection["kernel"] = [_lasting(word, list(side.indexes)) for word in request.kernels[0]]
     counters = summary.counter_names if everything else worth_keeping(summary)
-    return content_of(summary, counters, selection)
+    stated = {str(name): str(value) for name, value in tags.items()}
+    return content_of(replace(summary, tags=summary.tags | stated), counters, selection)
+
+
+def _require_one_side(request: Request) -> None:
+    if len(request.labels) > 1:
+        raise UsageError(
+            "a snapshot holds one run, or repeats of it; give repeats one label, "
+            "as in -p 'base=runs/main-*'"
+        )
 
 
 def _lasting(word: str, ranking: list[str]) -> str:

@@ -14,7 +14,8 @@ from profcompare.support.errors import UsageError
 _HEAD = 1 << 16
 # How each of our outputs starts, so that one kept beside its run can be written again.
 _OUR_OPENINGS = (
-    rb"run,kernel,",
+    rb"run,kernel,|kernel,key,kind,run,",
+    rb"[\d,]+ runs, .* to .*: ",  # a history
     rb'\{\s+"schema_version": \d',
     rb"(?s:<!doctype html>.* - profcompare</title>)",
     rb'<\?xml .*\s<testsuites name="profcompare"',

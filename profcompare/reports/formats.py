@@ -15,6 +15,7 @@ from profcompare.reports.style import Style
 from profcompare.reports.views import records
 from profcompare.reports.views.full_view import full_view
 from profcompare.reports.views.short_view import short_view
+from profcompare.series.results import History
 from profcompare.support.errors import UsageError
 
 
@@ -53,6 +54,21 @@ def of_outcome(outcome: Outcome, form: str, style: Style) -> Iterator[str]:
 
         return render(outcome.comparison, style, outcome)
     return laid_out(gate_report.blocks(outcome, style), form, style)
+
+
+def of_history(history: History, form: str, style: Style) -> Iterator[str]:
+    from profcompare.reports.views import history_records
+    from profcompare.reports.views.history import HistoryView
+
+    if form == "csv":
+        return records.as_csv(history_records.COLUMNS, history_records.changes(history))
+    if form == "json":
+        return history_records.as_json(history)
+    if form == "html":
+        from profcompare.reports.html.trends import render
+
+        return render(history, style)
+    return laid_out(HistoryView(history, style).blocks(), form, style)
 
 
 def of_dispatches(

@@ -92,7 +92,8 @@ class _ByCell:
 
     def __init__(self, summary: Summary, cell: Array, size: int) -> None:
         self._slots, self._shape = summary.repeat * size + cell, (summary.repeats, size)
-        self._calls = summary.groups.calls.to_numpy()
+        # A snapshot's copies keep its calls right, but are no evidence of what a call takes.
+        self._calls = np.where(summary.groups.get("is_copy", 0) == 1, 0, summary.groups.calls)
 
     def sum(self, values: Array) -> Array:
         return np.bincount(self._slots, values, np.prod(self._shape)).reshape(self._shape)

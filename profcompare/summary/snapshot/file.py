@@ -9,7 +9,7 @@ from profcompare.readers import File
 from profcompare.support.errors import InputError
 
 FORMAT, VERSION = "profcompare-snapshot", 2
-MAX_BYTES = 512 << 20
+MAX_BYTES, MAX_RUNS = 512 << 20, 1_000
 _BLOCK = 1 << 20
 
 Content = dict[str, Any]

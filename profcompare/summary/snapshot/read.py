@@ -26,7 +26,10 @@ _VERSION_1_LACKS = (
 
 
 def read_snapshot(path: Path) -> Summary:
-    content = file.load(path)
+    return summary_of(path, file.load(path))
+
+
+def summary_of(path: Path, content: Content) -> Summary:
     try:
         if str(content["version"]) == "1":
             return _from_version_1(path, content)
@@ -55,13 +58,16 @@ def _summary(path: Path, content: Content) -> Summary:
     kernels = content["kernels"]
     names, stored = [], []
     for name, kernel in kernels.items():
-        names += [name for _ in kernel["groups"]]
-        stored += kernel["groups"]
+        its_groups = _in_every_run(kernel, _runs(content))
+        names += [name for _ in its_groups]
+        stored += its_groups
 
     def part(name: str, columns: list[str] | None = None) -> pd.DataFrame:
         return _table([group[name] for group in stored], columns)
 
     groups = _table(stored, [*GROUP_KEYS[1:], "calls"]).join(part("time", list(TIMING)))
+    if _runs(content) > 1:
+        groups = groups.join(_table(stored, ["repeat", "is_copy"]).fillna(0))
     if not len(groups) or not (groups.calls > 0).all():
         raise ValueError("no calls")
     launches = _launches(stored)
@@ -84,10 +90,39 @@ def _summary(path: Path, content: Content) -> Summary:
         rounding=float(content["rounding"]),
         resolution={name: float(step) for name, step in content["resolution"].items()},
         timer=Timer(content["timer"]),
+        tags=tags_of(content),
         is_snapshot=True,
         stated_quantiles={name: _stated(content, name) for name in ("median", "p95")},
         stated_predecessors={k: str(x["follows"]) for k, x in kernels.items() if x.get("follows")},
     )
+
+
+def _runs(holder: Content) -> int:
+    runs = int(holder.get("runs", 1))
+    if not 1 <= runs <= file.MAX_RUNS:
+        raise ValueError(f"{runs} runs")
+    return runs
+
+
+def _in_every_run(kernel: Content, runs: int) -> list[Content]:
+    """A kernel that was updated from fewer runs fills the others with copies of those."""
+    groups: list[Content] = kernel["groups"]
+    own = min(_runs(kernel), runs) if "runs" in kernel else runs
+    if any(group.get("repeat", 0) not in range(own) for group in groups):
+        raise ValueError("a repeat beyond the number of runs")
+    copies = []
+    for repeat in range(own, runs):
+        originals = (group for group in groups if group.get("repeat", 0) == repeat % own)
+        copies += [group | {"repeat": repeat, "is_copy": 1} for group in originals]
+    return groups + copies
+
+
+def tags_of(content: Content) -> dict[str, str]:
+    return {name: str(value) for name, value in content.get("tags", {}).items()}
+
+
+def timeline_values(content: Content) -> dict[str, float]:
+    return {}
 
 
 def system_of(content: Content) -> System:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
+import pandas as pd
 
 from profcompare.model.kernel_names import ALL
 from profcompare.model.note import Note
@@ -31,15 +32,20 @@ def content_of(
     def quantiles_of(kernel: str) -> Content:
         return {name: plain(float(x.get(kernel, math.nan))) for name, x in quantiles.items()}
 
+    is_copy = summary.groups.get("is_copy", pd.Series(0, summary.groups.index)) == 1
+    fewer_runs = pd.Series(summary.repeat)[is_copy].groupby(summary.groups.kernel).min()
     kernels: Content = {}
-    for name, group in _groups(summary, sorted(counters)):
+    for name, group in _groups(summary.keep(~is_copy.to_numpy()), sorted(counters)):
         if name not in kernels:
+            runs = {"runs": int(fewer_runs[name])} if name in fewer_runs else {}
             follows = summary.predecessors.get(name)
-            kernels[name] = {**quantiles_of(name), "follows": follows, "groups": []}
+            kernels[name] = {**runs, **quantiles_of(name), "follows": follows, "groups": []}
         kernels[name]["groups"].append(group)
     return {
         "format": FORMAT,
         "version": VERSION,
+        "tags": dict(summary.tags),
+        "runs": summary.repeats,
         "producer": summary.producer,
         "timer": summary.timer.value,
         "system": _system(summary.system),
@@ -66,8 +72,9 @@ def _system(system: System) -> Content:
 def _groups(summary: Summary, counters: list[str]) -> Iterable[tuple[str, Content]]:
     """Each group with its kernel, in an order that does not depend on the run's."""
     with_units = {name: f"{name} [{unit}]" for name, unit in summary.units.items()}
+    keys = [*GROUP_KEYS, "repeat"] if summary.repeats > 1 else list(GROUP_KEYS)
     tables = {
-        "identity": summary.groups[[*GROUP_KEYS[1:], "calls"]],
+        "identity": summary.groups[[*keys[1:], "calls"]],
         "launch": summary.means[[*LAUNCH_FACTS, "duration"]],
         "time": summary.groups[list(TIMING)],
         "steady": summary.steady,
@@ -77,7 +84,7 @@ def _groups(summary: Summary, counters: list[str]) -> Iterable[tuple[str, Conten
     arrays = {part: table.to_numpy(dtype=float) for part, table in tables.items()}
     rows_of = summary.launches.groupby("group").indices
     launches = summary.launches[["dispatch", "duration"]].to_numpy(dtype=float)
-    for row, kernel in summary.groups.sort_values(list(GROUP_KEYS)).kernel.items():
+    for row, kernel in summary.groups.sort_values(keys).kernel.items():
         parts = {part: _known(tables[part].columns, x[row]) for part, x in arrays.items()}
         group = parts.pop("identity") | parts
         sample = _sample(launches[rows_of.get(row, [])])

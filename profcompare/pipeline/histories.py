@@ -1,0 +1,122 @@
+"""From a Request to a History. Snapshots take a quick way in, and other runs the usual one."""
+
+import glob
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
+from pathlib import Path
+
+from profcompare.diff.compare import as_one_side
+from profcompare.metrics.essentials import worth_keeping
+from profcompare.pipeline import inputs, steps
+from profcompare.pipeline.globs import natural_key
+from profcompare.pipeline.inputs import Input
+from profcompare.pipeline.request import Request
+from profcompare.series.build import history_of
+from profcompare.series.point import Point, point_of
+from profcompare.series.results import History
+from profcompare.summary.snapshot import file, read_snapshot
+from profcompare.summary.snapshot.write import content_of
+from profcompare.summary.summary import Summary
+from profcompare.support.errors import InputError, UsageError
+from profcompare.support.text import listing
+
+_MOST_NAMED = 10  # of the runs that cannot be read
+
+
+def with_folders_opened(request: Request) -> Request:
+    """A folder of snapshots stands for them all, in the order of their names."""
+    if len(request.inputs) > 1 or not (folder := request.inputs[0].path).is_dir():
+        return request
+    if not any(map(file.is_snapshot, folder.glob("*.json*"))):
+        return request
+    return replace(request, inputs=inputs.resolve([f"{glob.escape(str(folder))}/*.json*"]))
+
+
+def history(request: Request, order_by: str | None = None) -> History:
+    if len(request.kernels) > 1 or any(len(lists) > 1 for lists in request.ids.values()):
+        raise UsageError("give -k, -d, --gpu-id and --rank once, for all the runs of a history")
+    sides: dict[str, list[Input]] = {}
+    for one in request.inputs:
+        if isinstance(one.origin, Path) and not one.origin.exists():
+            raise InputError(f"{one.origin}: No such file or directory")
+        sides.setdefault(one.label, []).append(one)
+    points, errors = _points(request, sides)
+    notes = [f"Left out {label}: {error}" for label, error in list(errors.items())[:_MOST_NAMED]]
+    if unnamed := list(errors)[_MOST_NAMED:]:
+        notes.append(f"Also left out, as they cannot be read: {listing(unnamed, 20)}.")
+    if order_by is not None:
+        points = _ordered(points, order_by)
+    return history_of(points, request.kernels[0] if request.kernels else (), notes)
+
+
+def _points(
+    request: Request, sides: dict[str, list[Input]]
+) -> tuple[list[Point], dict[str, InputError]]:
+    """In the order given, and the error of each run that cannot be read."""
+    is_filtered = any(request.ids.values()) or bool(request.corrections)
+    read = lru_cache(maxsize=8)(read_snapshot)  # a run can be the after and then the before
+    points, errors, others = {}, {}, {}
+    for label, repeats in sides.items():
+        path = repeats[0].origin
+        try:
+            if (
+                is_filtered
+                or len(repeats) > 1
+                or not isinstance(path, Path)
+                or not file.is_snapshot(path)
+            ):
+                others[label] = repeats
+            else:
+                points[label] = _of_snapshot(label, path, partial(read, path))
+        except InputError as error:
+            errors[label] = error
+    for label, result in _summaries(request, others).items():
+        if isinstance(result, InputError):
+            errors[label] = result
+        else:
+            points[label] = _of_summary(label, result)
+    return [points[label] for label in sides if label in points], errors
+
+
+def _of_snapshot(label: str, path: Path, summary: partial[Summary]) -> Point:
+    content = file.load(path)
+    try:
+        return point_of(label, content, summary)
+    except file.DAMAGE as error:
+        raise file.damaged(path, error) from None
+
+
+def _of_summary(label: str, summary: Summary) -> Point:
+    return point_of(label, content_of(summary, worth_keeping(summary), {}), lambda: summary)
+
+
+def _summaries(request: Request, sides: dict[str, list[Input]]) -> dict[str, Summary | InputError]:
+    """All at once, so that workers can share them. If one is bad, halves, until it is found."""
+    if not sides:
+        return {}
+    try:
+        given = [one for repeats in sides.values() for one in repeats]
+        found = iter(steps.summaries(replace(request, inputs=given)))
+        return {
+            label: as_one_side(label, [next(found) for _ in repeats])
+            for label, repeats in sides.items()
+        }
+    except InputError as error:
+        if len(sides) == 1:
+            return dict.fromkeys(sides, error)
+    items, half = list(sides.items()), len(sides) // 2
+    return _summaries(request, dict(items[:half])) | _summaries(request, dict(items[half:]))
+
+
+def _ordered(points: Sequence[Point], tag: str) -> list[Point]:
+    """By number if all the values are numbers, and else as text in natural order."""
+    if untagged := [point.label for point in points if tag not in point.tags]:
+        known = listing(sorted({name for point in points for name in point.tags}), 8) or "none"
+        raise UsageError(
+            f"--order-by {tag}: {listing(untagged)} lacks that tag; the tags are {known}"
+        )
+    try:
+        return sorted(points, key=lambda point: float(point.tags[tag]))
+    except ValueError:
+        return sorted(points, key=lambda point: natural_key(point.tags[tag]))

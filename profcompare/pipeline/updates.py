@@ -1,0 +1,131 @@
+"""snapshot --update: rewrites only the kernels that really changed, so noise cannot creep in."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from profcompare.diff import thresholds as limits
+from profcompare.diff.compare import compare
+from profcompare.diff.question import Question
+from profcompare.diff.results import CHANGED, REAL, TOTAL, UNSURE, Comparison
+from profcompare.model.kernel_names import is_of_runtime
+from profcompare.pipeline.request import Request
+from profcompare.pipeline.selections import with_selection
+from profcompare.pipeline.snapshots import snapshot_of
+from profcompare.series.point import COUNTS, FACTS
+from profcompare.summary.snapshot import file
+from profcompare.summary.snapshot.file import Content
+from profcompare.summary.snapshot.read import summary_of
+from profcompare.summary.snapshot.write import content_of
+from profcompare.support import files
+from profcompare.support.errors import UsageError
+from profcompare.support.text import clip, listing
+
+
+@dataclass(frozen=True, kw_only=True)
+class Update:
+    content: Content | None  # None if the file stays as it is
+    changes: dict[str, str] = field(default_factory=dict)  # what changed, by kernel
+    whole_because: str = ""  # why all of it was written, if it was
+    notes: list[str] = field(default_factory=list)
+
+
+def apply(path: Path, request: Request, tags: Mapping[str, object], everything: bool) -> Update:
+    if path.exists():
+        request = with_selection(request, file.selection_of(path))
+        update = _update(path, file.load(path), snapshot_of(request, tags, everything))
+    else:
+        content = snapshot_of(request, tags, everything)
+        update = Update(content=content, whole_because="there was none")
+    if update.content is not None:
+        files.write(path, [file.as_text(update.content)])
+    return update
+
+
+def _update(path: Path, stored: Content, fresh: Content) -> Update:
+    old, new = summary_of(path, stored), summary_of(path, fresh)
+    comparison = compare({"snapshot": [old], "run": [new]}, Question())
+    _require_the_same_job(path, comparison, stored, fresh)
+    diff = comparison.diffs[0]
+    changed = {row: what for row in diff.ranking if (what := _what_changed(comparison, row))}
+    old_names, new_names = comparison.sides[0].run.names, diff.side.run.names
+    changes = {new_names[row] or old_names[row] or "": what for row, what in changed.items()}
+    notes = list(_doubts(comparison, changed))
+    if not changes:
+        return Update(content=None, notes=notes)
+    tags = old.tags | new.tags
+    if diff.capture_factor != 1:
+        because = "the captures differ in length"
+        return Update(content=fresh | {"tags": tags}, changes=changes, whole_because=because)
+    if stored["version"] != file.VERSION:
+        stored = content_of(old, old.counter_names, {}) | {"producer": stored["producer"]}
+    kept = {old_names[row] or "" for row in diff.ranking if row not in changed}
+    content = _joined(stored, kept, fresh, set(changes)) | {"tags": tags}
+    return Update(content=content, changes=changes, notes=notes)
+
+
+def _require_the_same_job(
+    path: Path, comparison: Comparison, stored: Content, fresh: Content
+) -> None:
+    diff = comparison.diffs[0]
+    old, new = (side.run.summary for side in comparison.sides)
+    problem = ""
+    if not (diff.same_gpu and diff.same_ranks and old.timer is new.timer):
+        problem = "is of another GPU, other ranks or another profiler"
+    elif stored.get("selection", {}) != fresh["selection"]:
+        problem = "was made with another -k, -d, --gpu-id or --rank"
+    elif diff.account.has_vanished():
+        problem = "has far more launches than the run, which may be incomplete"
+    if problem:
+        raise UsageError(f"{path} {problem}; if that is meant, replace it with -o")
+
+
+def _doubts(comparison: Comparison, changed: Collection[int]) -> Iterator[str]:
+    diff = comparison.diffs[0]
+    unsure = [row for row in diff.ranking if diff.judgements[row].verdict == UNSURE]
+    if names := [clip(comparison.name(row), 40) for row in unsure if row not in changed]:
+        yield (
+            f"Kept {listing(names, 3)}: the time moved, but nothing confirms that. Update from "
+            "repeats to settle it, or replace the file with -o."
+        )
+
+
+def _what_changed(comparison: Comparison, row: int) -> str:
+    diff, name = comparison.diffs[0], comparison.name(row)
+    old, new = (side.run for side in comparison.sides)
+    if old.names[row] != new.names[row]:
+        return "renamed" if row in diff.pairings else "added" if new.names[row] else "removed"
+    found = []
+    judgement = diff.judgements[row]
+    # A total can be confirmed through kernels that are not confirmed one by one.
+    is_real = judgement.is_confirmed or judgement.verdict == CHANGED
+    is_real |= judgement.verdict == UNSURE and diff.judgements[TOTAL].basis == "breadth"
+    if is_real and not is_of_runtime(name):
+        found.append(f"time {judgement.percent:+.1f}%")
+    work = diff.split["calls"][row] or diff.split["mix"][row]
+    if abs(work) > 0 and diff.capture_factor == 1 and _calls_moved(comparison, row):
+        found.append("calls or launch shapes")
+    for key in filter(comparison.column.__contains__, (*FACTS, *COUNTS)):
+        at = (row, comparison.column[key])
+        is_small = key in COUNTS and abs(diff.change[at]) <= 100 * limits.SAME_INSTRUCTIONS
+        if diff.verdicts[at] in REAL and not is_small:
+            found.append(key)
+    return ", ".join(found)
+
+
+def _calls_moved(comparison: Comparison, row: int) -> bool:
+    parts = comparison.diffs[0].account.parts([row])
+    return parts["calls"].is_confirmed or parts["mix"].is_confirmed
+
+
+def _joined(stored: Content, kept: set[str], fresh: Content, taken: set[str]) -> Content:
+    """The stored snapshot, with those kernels of its own and these of the fresh one."""
+    runs = max(stored.get("runs", 1), fresh["runs"])
+    kernels = {}
+    for source, names in ((stored, kept), (fresh, taken)):
+        for name in names & source["kernels"].keys():
+            kernel = {"runs": source.get("runs", 1), **source["kernels"][name]}
+            kernels[name] = {k: x for k, x in kernel.items() if (k, x) != ("runs", runs)}
+    # The quantiles of all launches together cannot be had from those of the kernels.
+    unknown = {"median": None, "p95": None}
+    return stored | {"runs": runs, **unknown, "kernels": dict(sorted(kernels.items()))}

@@ -1,0 +1,174 @@
+"""A history on one screen: what changed, when, and why."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from profcompare.model import kernel_names
+from profcompare.model.kernel_names import ALL
+from profcompare.model.run import Array
+from profcompare.reports.blocks import Block, Table, Text
+from profcompare.reports.style import Style
+from profcompare.reports.views import why
+from profcompare.series.point import CALLS, TIME
+from profcompare.series.results import DRIFT, SPIKE, STEP, Break, Change, History, Trend
+from profcompare.series.trends import TOTAL_TIME
+from profcompare.support.text import listing, plural
+
+Item = TypeVar("Item")
+
+_BARS = "\u2581\u2582\u2583\u2584\u2585\u2586\u2587\u2588"
+_SPARK_WIDTH, _NAME_WIDTH = 12, 30
+_LEAST_RANGE = 0.1  # of a sparkline, as a share of its level, so that noise looks flat
+_MOST = {"lasting": 15, "exact": 10, "spikes": 5, "breaks": 5, "notes": 8}
+
+
+class HistoryView:
+    def __init__(self, history: History, style: Style) -> None:
+        self.history, self.style = history, style
+        names = {trend.kernel for trend in history.trends}
+        self.short = kernel_names.shorten(names, _NAME_WIDTH + max(style.width - 100, 0) // 2)
+
+    def blocks(self) -> Iterator[Block]:
+        yield from self.opening()
+        yield from self.changes()
+        if self.style.everything:
+            yield Text("Every kernel", heading=True)
+            yield self._levels([one for one in self.history.trends if one.key == TIME])
+        yield from self.notes()
+
+    def opening(self) -> Iterator[Block]:
+        yield Text(headline(self.history), heading=True)
+        yield self._levels([one for one in self.history.trends if one.kernel == ALL][:3])
+        breaks = self.history.breaks
+        for number, one in enumerate(self._some(breaks, "breaks")):
+            yield Text(self._break(one), joined=number > 0)
+        yield from self._rest(breaks, "breaks")
+
+    def changes(self) -> Iterator[Block]:
+        lasting = [one for one in self.history.changes if one.shift.kind != SPIKE]
+        sections = {
+            "lasting": ("Lasting changes in time", [x for x in lasting if x.trend.unit == "ns"]),
+            "exact": ("Lasting changes in counts", [x for x in lasting if x.trend.unit != "ns"]),
+            "spikes": ("Spikes", [x for x in self.history.changes if x.shift.kind == SPIKE]),
+        }
+        for section, (title, changes) in sections.items():
+            if changes:
+                changes.sort(key=_weight, reverse=True)
+                shown = sorted(self._some(changes, section), key=lambda one: one.shift.first)
+                yield Text(title, heading=True)
+                header = ["Run", "Kind", "Kernel", "Trend", "Before", "After", "Change", "Cause"]
+                yield Table(header, list(map(self._row, shown)), "ntntrrrn", optional=(4, 5))
+                yield from self._rest(changes, section)
+
+    def notes(self) -> Iterator[Block]:
+        for number, text in enumerate(self._some(self.history.notes, "notes"), 1):
+            yield Text(f"[{number}] {text}", joined=number > 1)
+        yield from self._rest(self.history.notes, "notes")
+
+    def title(self, trend: Trend) -> str:
+        name = self.short[trend.kernel]
+        return name if trend.key in (TIME, TOTAL_TIME) else f"{name} {trend.key}"
+
+    def _some(self, items: Sequence[Item], section: str) -> Sequence[Item]:
+        return items if self.style.everything else items[: _MOST[section]]
+
+    def _rest(self, items: Sequence[object], section: str) -> Iterator[Block]:
+        if hidden := len(items) - len(self._some(items, section)):
+            yield Text(f"... and {hidden:,} more; see --all.", joined=True)
+
+    def _levels(self, trends: list[Trend]) -> Table:
+        rows = []
+        for trend in trends:
+            known = trend.values[~np.isnan(trend.values)].tolist() or [math.nan]
+            ends = self.style.quantities([known[0], known[-1]], trend.unit)
+            rows.append([self.short[trend.kernel], trend.key, sparkline(trend.values), *ends])
+        return Table(["Kernel", "Key", "Trend", "First", "Last"], rows, "nttrr")
+
+    def _row(self, change: Change) -> list[str]:
+        trend, shift = change.trend, change.shift
+        length = shift.last - shift.first + 1
+        return [
+            self.history.runs[shift.first].name,
+            f"{shift.kind}, {length} runs" if length > 1 else shift.kind,
+            self.title(trend),
+            sparkline(trend.values),
+            *self.style.quantities([shift.before, shift.after], trend.unit),
+            self.style.change(shift.percent, shift.before, shift.after),
+            cause(self.history, change, self.short),
+        ]
+
+    def _break(self, one: Break) -> str:
+        totals = self.history.trends[0].values[one.run - 1 : one.run + 1].tolist()
+        before, after = self.style.quantities(totals, "ns")
+        return (
+            f"At {self.history.runs[one.run].name}, the {one.what} changed from {one.before} to "
+            f"{one.after}, and total time went from {before} to {after}. Nothing across that "
+            "point is blamed on the code."
+        )
+
+
+def headline(history: History) -> str:
+    runs = history.runs
+    span = f"{len(runs):,} runs, {runs[0].label} to {runs[-1].label}"
+    of_time = Counter(one.shift.kind for one in history.changes if one.trend.unit == "ns")
+    kinds = [plural(of_time[kind], kind) for kind in (STEP, DRIFT, SPIKE) if of_time[kind]]
+    found = [f"{listing(kinds)} in time"] if kinds else []
+    if of_counts := len(history.changes) - of_time.total():
+        found.append(f"{plural(of_counts, 'change')} in counts")
+    return f"{span}: {'; '.join(found) or 'nothing changed beyond its noise'}."
+
+
+def cause(history: History, change: Change, short: dict[str, str]) -> str:
+    """In a few words."""
+    trend, shift = change.trend, change.shift
+    if shift.kind == SPIKE:
+        return "too recent to tell" if shift.last == len(history.runs) - 1 else ""
+    if trend.key == CALLS and 0 in (shift.before, shift.after):
+        return "added" if shift.after else "removed"
+    if trend.key == TOTAL_TIME:
+        return _largest_part(history, change, short)
+    if comparison := change.comparison:
+        row = comparison.sides[1].run.names.index(trend.names[shift.first])
+        return why.in_brief(comparison, comparison.diffs[0], row)
+    return ""
+
+
+def _largest_part(history: History, total: Change, short: dict[str, str]) -> str:
+    """The kernel whose own change, at that time and in that direction, weighs most."""
+    alike = []
+    for one in history.changes:
+        overlaps = one.shift.first <= total.shift.last and total.shift.first <= one.shift.last
+        agrees = one.shift.size * total.shift.size > 0
+        if overlaps and agrees and one.trend.key in (TIME, CALLS) and one.shift.kind != SPIKE:
+            alike.append(one)
+    if not alike:
+        return ""
+    largest = max(alike, key=_weight)
+    name = short[largest.trend.kernel]
+    return f"calls of {name}" if largest.trend.key == CALLS else f"most of all {name}"
+
+
+def _weight(change: Change) -> float:
+    shift = change.shift
+    return change.trend.run_time * abs(shift.size) / max(shift.before, shift.after)
+
+
+def sparkline(values: Array) -> str:
+    """Where runs share a character, the one furthest from the usual level shows."""
+    known = values[~np.isnan(values)]
+    if not len(known):
+        return ""
+    usual, low = np.median(known), known.min()
+    height = max(known.max() - low, _LEAST_RANGE * usual) or 1
+    bars = []
+    for part in np.array_split(values, min(len(values), _SPARK_WIDTH)):
+        if np.isnan(part).all():
+            bars.append("\u00b7")
+        else:
+            value = part[np.nanargmax(np.abs(part - usual))]
+            bars.append(_BARS[round((value - low) / height * (len(_BARS) - 1))])
+    return "".join(bars)

@@ -1,0 +1,1 @@
+"""Many runs in order, to a History of what changed and when."""

@@ -1,0 +1,167 @@
+"""Steps, drifts and spikes in one series. docs/history.md gives the reasons.
+
+It works on logarithms, so that a change is a ratio. The noise is known beforehand.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
+
+import numpy as np
+
+from profcompare.diff import thresholds as limits
+from profcompare.model.run import Array
+from profcompare.series.results import DRIFT, SPIKE, STEP, Shift
+
+_LEVEL_RUNS = 10  # on either side of a step, whose medians are its two levels
+_SHORTEST_DRIFT = 3  # runs
+
+
+def shifts_in(logs: Array, noise: float, least: float) -> list[Shift]:
+    """In order. `before` and `after` are logarithms too, and differ by at least `least`."""
+    level = _without_spikes(logs, noise)
+    found = [
+        Shift(kind=SPIKE, first=at, last=at, before=level[at], after=logs[at])
+        for at in np.flatnonzero(level != logs).tolist()
+    ]
+    series = _Series(level, noise, least)
+    edges = _refined(level, [0, *_breakpoints(level, noise), len(level)])
+    edges, bumps = _without_bumps(series, edges)
+    for start, stop in _monotone_stretches(level, edges):
+        found += _steps_or_drift(series, edges[start : stop + 1])
+    notable = (one for one in [*found, *bumps] if abs(one.size) >= least)
+    return sorted(notable, key=lambda one: one.first)
+
+
+@dataclass(frozen=True, eq=False)
+class _Series:
+    logs: Array
+    noise: float
+    least: float
+
+
+def _without_spikes(logs: Array, noise: float) -> Array:
+    """A run that stands apart from its neighbours takes the value of the nearer one."""
+    slope = np.median(np.diff(logs))
+    padded = np.concatenate([[logs[1] - slope], logs, [logs[-2] + slope]])
+    middle = np.median([padded[:-2], logs, padded[2:]], axis=0)
+    middle[[0, -1]] = padded[[0, -1]]
+    # An end whose neighbour is itself a spike is measured against the run beyond that.
+    for end, beyond in ((0, 2), (-1, -3)):
+        if abs(logs[end] - logs[beyond]) < abs(logs[end] - middle[end]):
+            middle[end] = logs[beyond]
+    return np.where(np.abs(logs - middle) > limits.SPIKE_DEVIATIONS * noise, middle, logs)
+
+
+def _breakpoints(logs: Array, noise: float) -> list[int]:
+    """Splits at the clearest change of level, and then looks at either side."""
+    found, pending = [], [(0, len(logs))]
+    while pending:
+        start, stop = pending.pop()
+        if stop - start >= 2 * limits.LASTING_RUNS:
+            at, clarity = _clearest_split(logs[start:stop], noise)
+            if clarity >= limits.STEP_ERRORS:
+                found.append(start + at)
+                pending += [(start, start + at), (start + at, stop)]
+    return sorted(found)
+
+
+def _clearest_split(logs: Array, noise: float) -> tuple[int, float]:
+    """Windows of every size are tried, or a change that was soon undone would drown."""
+    sums, size = np.concatenate([[0], np.cumsum(logs)]), len(logs)
+    splits = np.arange(limits.LASTING_RUNS, size - limits.LASTING_RUNS + 1)
+    reach = 4 ** np.arange(1, max(np.log(size) / np.log(4), 1) + 1).astype(int)[:, None]
+    left, right = np.minimum(reach, splits), np.minimum(reach, size - splits)
+    before = (sums[splits] - sums[splits - left]) / left
+    after = (sums[splits + right] - sums[splits]) / right
+    clarity = np.abs(after - before) / (noise * np.sqrt(1 / left + 1 / right))
+    # Two runs can be outliers together, so they must be twice as clear.
+    clarity /= np.where(np.minimum(left, right) > limits.LASTING_RUNS, 1, 2)
+    window, at = np.unravel_index(clarity.argmax(), clarity.shape)
+    return int(splits[at]), float(clarity[window, at])
+
+
+def _refined(logs: Array, edges: list[int]) -> list[int]:
+    """Each edge where it parts the runs between its neighbours best."""
+    edges = list(edges)
+    for at in range(1, len(edges) - 1):
+        runs = logs[edges[at - 1] : edges[at + 1]]
+        splits = np.arange(limits.LASTING_RUNS, len(runs) - limits.LASTING_RUNS + 1)
+        excess = np.cumsum(runs - runs.mean())[splits - 1]
+        explained = excess**2 / (splits * (len(runs) - splits))
+        edges[at] = edges[at - 1] + int(splits[explained.argmax()])
+    return edges
+
+
+def _without_bumps(series: _Series, edges: list[int]) -> tuple[list[int], list[Shift]]:
+    """Two runs after which the old level returns are a spike. Flattens them in the series."""
+    logs, kept, bumps = series.logs, list(edges), []
+    for at in range(1, len(edges) - 2):
+        start, stop = edges[at], edges[at + 1]
+        if stop - start > limits.LASTING_RUNS or start not in kept:
+            continue
+        before, inside, after = (np.median(logs[a:b]) for a, b in pairwise(edges[at - 1 : at + 3]))
+        if abs(after - before) < min(series.least, abs(inside - before) / 2):
+            bumps.append(Shift(kind=SPIKE, first=start, last=stop - 1, before=before, after=inside))
+            logs[start:stop] = before
+            kept = [edge for edge in kept if edge not in (start, stop)]
+    return kept, bumps
+
+
+def _monotone_stretches(logs: Array, edges: list[int]) -> Iterator[tuple[int, int]]:
+    """The first and last edge of each run of levels that keep rising, or keep falling."""
+    levels = [logs[start:stop].mean() for start, stop in pairwise(edges)]
+    first = 0
+    for _, alike in groupby(np.diff(levels) > 0):
+        steps = len(list(alike))
+        yield first, first + steps + 1
+        first += steps
+
+
+def _steps_or_drift(series: _Series, edges: list[int]) -> list[Shift]:
+    """A staircase is one drift if a ramp fits it about as well. Else its highest step is one."""
+    steps = [_step(series.logs, *edges[at - 1 : at + 2]) for at in range(1, len(edges) - 1)]
+    if not steps:
+        return []
+    drift, ramp_misfit = _best_ramp(series.logs, edges)
+    misfit = sum(series.logs[a:b].var() * (b - a) for a, b in pairwise(edges))
+    allowance = (2 * len(steps) - 3) * limits.PARAMETER_COST * series.noise**2
+    heights = [abs(step.size) for step in steps]
+    if ramp_misfit <= misfit + allowance:
+        return [drift]
+    if max(heights) < series.least and len(steps) > 1:
+        creep = replace(steps[0], kind=DRIFT, last=steps[-1].first, after=steps[-1].after)
+        return [creep]
+    at = int(np.argmax(heights)) + 1
+    earlier, later = _steps_or_drift(series, edges[: at + 1]), _steps_or_drift(series, edges[at:])
+    return [*earlier, steps[at - 1], *later]
+
+
+def _step(logs: Array, start: int, at: int, stop: int) -> Shift:
+    before = np.median(logs[max(start, at - _LEVEL_RUNS) : at])
+    after = np.median(logs[at : min(stop, at + _LEVEL_RUNS)])
+    return Shift(kind=STEP, first=at, last=at, before=float(before), after=float(after))
+
+
+def _best_ramp(logs: Array, edges: list[int]) -> tuple[Shift, float]:
+    """Level, then a straight line through all the steps, then level again; and its misfit."""
+    runs, values = np.arange(edges[0], edges[-1]), logs[edges[0] : edges[-1]]
+    offsets = np.unique(np.geomspace(1, len(runs), 16).astype(int))
+    starts = np.unique(np.maximum(edges[1] - offsets, edges[0]))
+    ends = np.unique(np.minimum(edges[-2] - 1 + offsets, edges[-1] - 1))
+    start, end = (grid.ravel()[:, None] for grid in np.meshgrid(starts, ends))
+    shapes = np.clip((runs - start) / (end - start), 0, 1)
+    centred = shapes - shapes.mean(axis=1, keepdims=True)
+    heights = centred @ values / (centred**2).sum(axis=1)
+    misfits = ((values - values.mean() - heights[:, None] * centred) ** 2).sum(axis=1)
+    misfits[(end - start).ravel() < _SHORTEST_DRIFT] = np.inf
+    best = misfits.argmin()
+    before = values.mean() - heights[best] * shapes[best].mean()
+    drift = Shift(
+        kind=DRIFT,
+        first=int(start[best, 0]) + 1,
+        last=int(end[best, 0]),
+        before=before,
+        after=before + heights[best],
+    )
+    return drift, misfits[best]

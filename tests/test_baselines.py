@@ -1,0 +1,154 @@
+"""Snapshots that last: tags, repeats, and updates that noise cannot move. All data is synthetic."""
+
+import json
+import random
+from pathlib import Path
+
+import pytest
+from support import as_json, cli, flat, refusal
+from synthetic import launch, workload
+
+import profcompare
+
+TIMES = {"gemm": 400_000, "norm": 100_000, "scan": 60_000}
+BASE = Path("base.json")
+
+
+def run(seed, factors=None, extra=(), **gemm):
+    """With 0.3% of noise. `factors` scale kernels' times, and `gemm` changes its columns."""
+    rng, launches = random.Random(seed), []
+    for kernel, time in TIMES.items():
+        time = round(time * (factors or {}).get(kernel, 1) * rng.gauss(1, 0.003))
+        launches.append(launch(kernel, time) | (gemm if kernel == "gemm" else {}))
+    return workload(f"runs/r{seed}", *launches, *extra)
+
+
+def stored():
+    return json.loads(BASE.read_text())
+
+
+def update(*args):
+    return flat(cli("snapshot", "--update", BASE, "-p", *args).stdout)
+
+
+def verdicts(*sides):
+    kernels = profcompare.compare(*sides).kernels
+    return dict(zip(kernels.kernel, kernels.verdict, strict=True))
+
+
+def test_tags_are_stored_as_text_and_kept_by_a_snapshot_of_a_snapshot():
+    cli("snapshot", "-p", run(1), "--tag", "commit=0012", "--tag", "note=a=b", "-o", "first.json")
+    cli("snapshot", "-p", "first.json", "--tag", "note=c", "-o", BASE)
+    assert json.loads(Path("first.json").read_text())["tags"] == {"commit": "0012", "note": "a=b"}
+    assert stored()["tags"] == {"commit": "0012", "note": "c"}
+
+
+@pytest.mark.parametrize("tag", ["commit", "commit=", "=1"])
+def test_a_tag_needs_a_key_and_a_value(tag):
+    assert "expected KEY=VALUE" in refusal("snapshot", "-p", run(1), "--tag", tag)
+
+
+def test_a_snapshot_of_repeats_teaches_the_spread_as_they_do():
+    repeats = [run(seed) for seed in range(8)]
+    cli("snapshot", "-p", "base=runs/*", "-o", BASE)
+    candidate = run(9, {"gemm": 1.03})  # which one run a side cannot confirm
+    assert verdicts(repeats[0], candidate)["gemm"] == "noise"
+    assert verdicts(BASE, candidate)["gemm"] == verdicts(repeats, candidate)["gemm"] == "worse"
+    assert as_json("analyze", "-p", BASE)["runs"][0]["repeats"] == 8
+
+
+def test_runs_without_one_label_are_no_repeats():
+    run(1), run(2)
+    assert "give repeats one label" in refusal("snapshot", "-p", "runs/*")
+
+
+def test_an_update_with_noise_leaves_every_byte():
+    assert "since there was none" in update(run(0), "--tag", "commit=a")
+    before = BASE.read_bytes()
+    for seed in range(1, 6):
+        assert "is left as it is" in update(run(seed), "--tag", "commit=b")
+    assert BASE.read_bytes() == before
+
+
+def test_an_update_rewrites_only_the_kernel_that_changed():
+    update(run(0), "--tag", "commit=a", "--tag", "team=x")
+    before, new = stored(), run(1, {"gemm": 1.2})
+    assert "gemm time +" in update(new, "--tag", "commit=b")
+    after = stored()
+    assert [name for name in TIMES if before["kernels"][name] != after["kernels"][name]] == ["gemm"]
+    assert after["tags"] == {"commit": "b", "team": "x"}
+    assert profcompare.check(BASE, new).passed
+
+
+def test_small_slowdowns_cannot_creep_into_the_baseline():
+    update(run(0))
+    for seed in (1, 2, 3):
+        update(run(seed, {"gemm": 1 + 0.01 * seed}))
+    assert not profcompare.check(BASE, run(4, {"gemm": 1.115})).passed
+
+
+@pytest.mark.parametrize(
+    ("changed", "expected"),
+    [
+        ({"Arch_VGPR": 64}, {"gemm": "launch.vgprs"}),
+        ({"SQ_INSTS_VALU": 1_100_000}, {"gemm": "instructions.vector"}),
+        ({"Kernel_Name": "gemm_v2"}, {"gemm_v2": "renamed"}),
+        ({"extra": [launch("pad", 9_000)]}, {"pad": "added"}),
+        ({"extra": [launch("scan", 60_000)]}, {"scan": "calls or launch shapes"}),
+    ],
+)
+def test_an_update_takes_every_real_change_once(changed, expected):
+    profcompare.snapshot(run(0), BASE)
+    new = run(1, **changed)
+    assert profcompare.snapshot(new, BASE, update=True) == expected
+    assert profcompare.snapshot(new, BASE, update=True) == {}
+
+
+def test_an_update_drops_a_removed_kernel():
+    profcompare.snapshot(run(0, extra=[launch("pad", 9_000)]), BASE)
+    assert profcompare.snapshot(run(1), BASE, update=True) == {"pad": "removed"}
+    assert list(stored()["kernels"]) == list(TIMES)
+
+
+def test_one_run_updates_a_baseline_of_many_and_teaches_no_spread():
+    profcompare.snapshot([run(seed) for seed in range(8)], BASE)
+    update(run(8, {"gemm": 1.2}))
+    assert len(stored()["kernels"]["gemm"]["groups"]) == 1
+    candidate = run(9, {"gemm": 1.2 * 1.03, "norm": 1.03})
+    assert verdicts(BASE, candidate) == {"gemm": "noise", "norm": "worse", "scan": "noise"}
+    table = profcompare.compare(BASE).table
+    assert set(table.value[table.key == "dispatch.count"]) == {1, 3}
+    assert json.loads(cli("snapshot", "-p", BASE).stdout)["kernels"]["gemm"]["runs"] == 1
+
+
+def test_an_update_keeps_the_selection():
+    cli("snapshot", "-p", run(0), "-k", "gemm", "-o", BASE)
+    assert "is left as it is" in update(run(1, {"norm": 2}))
+    assert "another -k" in refusal("snapshot", "-p", run(2), "-k", "norm", "--update", BASE)
+
+
+def test_an_update_says_what_it_could_not_confirm():
+    update(run(0))
+    timer_only = run(1, time=500_000)
+    assert "Kept gemm: the time moved, but nothing confirms that" in update(timer_only)
+
+
+@pytest.mark.parametrize(
+    ("new", "message"),
+    [
+        (lambda: workload("other", gpu_model="MI100", gpu_arch="gfx908"), "another GPU"),
+        (lambda: workload("died", launch("init", 2_000)), "may be incomplete"),
+        (lambda: "absent", "absent"),
+    ],
+)
+def test_a_refused_update_leaves_the_file(new, message):
+    update(run(0, extra=[launch("gemm", 400_000)] * 10))
+    before = BASE.read_bytes()
+    assert message in refusal("snapshot", "-p", new(), "--update", BASE)
+    assert BASE.read_bytes() == before
+
+
+def test_only_a_snapshot_is_updated():
+    BASE.write_text('{"my": "notes"}')
+    assert "not a snapshot" in refusal("snapshot", "-p", run(0), "--update", BASE)
+    assert stored() == {"my": "notes"}
