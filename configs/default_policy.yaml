@@ -14,6 +14,9 @@ rules:
     per: iteration
     each: gpu
     max_increase: 10%
+  - name: step
+    metric: step.time
+    max_increase: 10%
   - name: instructions
     metric:
       - instructions.vector

@@ -16,6 +16,7 @@ from support import DATA, ROOT
 from synthetic import SYSINFO, traced, workload
 
 from profcompare import compare, load
+from profcompare.summary import timeline
 
 FILES = sorted((ROOT / "configs/metrics").glob("*.yaml"))
 TEXT = "\n".join(file.read_text(encoding="utf-8") for file in FILES)
@@ -77,4 +78,5 @@ def test_every_metric_has_its_pinned_value(probed, update_goldens):
     # A value that is missing or 0 would stay so under many a changed formula.
     telling = probed[probed.map(lambda cell: str(cell).split()[0] not in ("nan", "0")).any(axis=1)]
     defined = {key for file in FILES for key in yaml.safe_load(file.read_bytes())}
+    defined -= set(timeline.KEYS)  # no counter run has them; test_timelines.py works them out
     assert defined - set(telling.index.str.replace(r"\[\d\]", "[n]", regex=True)) == set()

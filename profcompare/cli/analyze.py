@@ -24,6 +24,7 @@ _DATA_FORMATS = ("csv", "json")
 @options.runs
 @options.pairs
 @options.by
+@options.step
 @options.several(
     "-b",
     "--block",

@@ -19,6 +19,7 @@ FORMATS = ("table", "csv", "json", "markdown", "html", "junit")
 )
 @options.pairs
 @options.by
+@options.step
 @options.own_metrics
 @click.option("--all", "everything", is_flag=True, help="List every failure and warning.")
 @options.destination(FORMATS)

@@ -90,10 +90,15 @@ pairs = click.option(
 )
 by = click.option(
     "--by",
-    type=click.Choice(["kernel", "shape", "gpu"]),
+    type=click.Choice(["kernel", "shape", "operator", "range", "gpu"]),
     default="kernel",
     metavar="ROW",
-    help="What a row is: kernel (default), shape or gpu.",
+    help="What a row is: kernel (default), shape, operator, range or gpu.",
+)
+step = click.option(
+    "--step",
+    metavar="PATTERN",
+    help="The range that marks one iteration: a name, glob or regex. [default: ProfilerStep]",
 )
 numbers = combined(
     click.option(
@@ -156,6 +161,7 @@ def request(given: Given, blocks: Sequence[str] = ()) -> "Request":
         ids={column: given.get(column, ()) for column in ("dispatch", "gpu", "rank")},
         pairs=given.get("pairs", ()),
         by=given.get("by", "kernel"),
+        step=given.get("step"),
         blocks=blocks,
         corrections=_corrections(given.get("specs", ())),
         workers=Workers(

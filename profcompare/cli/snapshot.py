@@ -10,6 +10,7 @@ from profcompare.cli.parsing import Command
 
 @click.command("snapshot", cls=Command)
 @options.runs
+@options.step
 @click.option(
     "-o",
     "--output",

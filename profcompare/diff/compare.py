@@ -1,17 +1,27 @@
 """The steps of a comparison, in order: match, judge, explain."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from profcompare.diff.explain import attribution, causes, caveats, differences, run_caveats
+from profcompare.diff.explain import (
+    attribution,
+    causes,
+    caveats,
+    differences,
+    run_caveats,
+    timeline_caveats,
+)
 from profcompare.diff.explain.spread import spread
 from profcompare.diff.judge.conditions import conditions_of
+from profcompare.diff.judge.elapsed import fill_in, judge_elapsed, with_ignored
 from profcompare.diff.judge.figures import like_for_like, percent_change
 from profcompare.diff.judge.metrics import judge_facts, judge_metrics
 from profcompare.diff.judge.times import judge_times
-from profcompare.diff.match.alignment import align
+from profcompare.diff.match.alignment import Aligned, align
+from profcompare.diff.match.enclosing import align_rows, with_rows
 from profcompare.diff.match.regroup import regroup
 from profcompare.diff.match.shapes import Matched, match_shapes
 from profcompare.diff.question import Question
@@ -20,6 +30,8 @@ from profcompare.metrics import hardware, selection
 from profcompare.metrics.metric import Metric
 from profcompare.metrics.values import Values, kernel_values
 from profcompare.model.note import Note
+from profcompare.model.timeline import ENCLOSING
+from profcompare.summary import timeline
 from profcompare.summary.summary import Summary, merge
 from profcompare.support.errors import InputError
 from profcompare.support.text import listing
@@ -29,10 +41,14 @@ from profcompare.support.text import listing
 def compare(runs: dict[str, list[Summary]], question: Question) -> Comparison:
     """`runs` holds the repeats of each side under its label, the baseline first."""
     wholes = [as_one_side(label, repeats) for label, repeats in runs.items()]
-    aligned = regroup(align(wholes, list(runs), question), question.by)
+    if question.by in ENCLOSING:
+        wholes = [with_rows(whole, question.by) for whole in wholes]
+    aligned = _aligned(wholes, list(runs), question)
     metrics = _metrics(wholes, question)
     families = {hardware.family(summary.system) for summary in wholes}
     lines, empty = selection.select(metrics, families, question.blocks, question.catalogue)
+    if not any(one.summary.tracks for one in aligned) and not _names_the_timeline(lines):
+        lines = [line for line in lines if line.metric.key not in timeline.KEYS]
 
     sides = []
     for label, whole, one in zip(runs, wholes, aligned, strict=True):
@@ -44,12 +60,14 @@ def compare(runs: dict[str, list[Summary]], question: Question) -> Comparison:
         notes.add([Note(f"These runs have no data for -b {listing(empty)}.")])
     for side in sides:
         notes.add(run_caveats.of_run(side, lines), side.label)
+        notes.add(timeline_caveats.of_run(side, question.by), side.label)
 
     diffs = []
     for side, whole, one in zip(sides[1:], wholes[1:], aligned[1:], strict=True):
         matched = match_shapes(sides[0].run, side.run, one.capture)
         diffs.append(_diff(side, matched, (wholes[0], whole), one.how, question))
         notes.add(caveats.of_diff(diffs[-1], matched), side.label, is_of_diff=True)
+        notes.add(timeline_caveats.of_diff(diffs[-1], sides[0]), side.label, is_of_diff=True)
         notes.add(caveats.of_counters(matched), side.label)
     return Comparison(
         sides=sides,
@@ -60,7 +78,28 @@ def compare(runs: dict[str, list[Summary]], question: Question) -> Comparison:
         blocks=tuple(question.blocks),
         kernels_chosen=bool(question.kernels),
         by=question.by,
+        by_operator=_by_operator(runs, wholes, question),
     )
+
+
+def _aligned(wholes: list[Summary], labels: list[str], question: Question) -> list[Aligned]:
+    how = align_rows if question.by in ENCLOSING else align
+    return regroup(how(wholes, labels, question), question.by)
+
+
+def _names_the_timeline(lines: Sequence[selection.Line]) -> bool:
+    """Whether -b asks for nothing else, so that its keys are shown even where they are n/a."""
+    return all(line.metric.key in timeline.KEYS for line in lines)
+
+
+def _by_operator(
+    runs: dict[str, list[Summary]], wholes: list[Summary], question: Question
+) -> Callable[[], Comparison] | None:
+    """The same comparison by operator, for the reports that show it beside the kernels."""
+    has_operators = all("operator" in whole.views for whole in wholes)
+    if question.by != "kernel" or question.kernels or not has_operators:
+        return None
+    return partial(compare, runs, replace(question, by="operator", blocks=()))
 
 
 def as_one_side(label: str, repeats: list[Summary]) -> Summary:
@@ -76,7 +115,7 @@ def as_one_side(label: str, repeats: list[Summary]) -> Summary:
             )
     numbered, earlier = [], 0
     for one in repeats:
-        numbered.append(one.with_columns(repeat=one.repeat + earlier))
+        numbered.append(one.as_repeats(earlier))
         earlier += one.repeats
     side = merge(numbered)
     if len({frozenset(one.groups.kernel) for one in repeats}) > 1:
@@ -117,6 +156,9 @@ def _diff(
     conditions = conditions_of(matched, figures)
     times = judge_times(matched, wholes, conditions, question)
     verdicts = judge_metrics(matched, figures, times)
+    if elapsed := judge_elapsed(matched, times.judgements[TOTAL]):
+        elapsed, after = with_ignored(elapsed, wholes, question), after.copy()
+        fill_in(elapsed, matched, (before, after), verdicts)
     if not conditions.same_ranks:
         verdicts[verdicts == BETTER] = UNSURE
 
@@ -151,4 +193,6 @@ def _diff(
         unshared_calls=matched.unshared_calls,
         same_gpu=conditions.same_gpu,
         same_ranks=conditions.same_ranks,
+        rows_are_sums=times.rows_are_sums,
+        elapsed=elapsed,
     )

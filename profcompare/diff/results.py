@@ -1,7 +1,7 @@
 """What a comparison finds. Every array has a row per kernel, and a last one for `(all)`."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -17,6 +17,8 @@ from profcompare.metrics.values import Values
 from profcompare.model.code import Code
 from profcompare.model.note import Note
 from profcompare.model.run import Array
+from profcompare.model.timeline import ENCLOSING
+from profcompare.summary.timeline import Track
 
 if TYPE_CHECKING:
     from profcompare.diff.judge.account import Account
@@ -84,6 +86,27 @@ class Replacement:
 
 
 @dataclass(frozen=True)
+class Elapsed:
+    """Judgements on the timeline's keys: of a typical step, or else of equally long captures."""
+
+    per_step: bool
+    keys: dict[str, Judgement]
+    host: tuple[dict[str, float], dict[str, float]]  # each run's idle time, by what the host did
+    slow_steps: Judgement | None  # on the mean step, where that tells another story
+    ignored: float = 0.0  # the step's rise through kernels that a policy ignores
+
+
+@dataclass(frozen=True)
+class Holdup:
+    """The rank or GPU for which the others wait in their collectives."""
+
+    number: float
+    wait: float  # ns, of each of the others
+    part: str  # of its time, that takes longer than theirs
+    cause: str  # what its host did, if that part is idle time
+
+
+@dataclass(frozen=True)
 class Share:
     """The work of one rank or GPU."""
 
@@ -98,6 +121,8 @@ class Spread:
     shares: list[Share]  # the slowest first
     straggler: Share | None
     kernel: str | None  # where the straggler loses most
+    holdup: Holdup | None = None
+    has_collectives: bool = False  # which the straggler's lead leaves out
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +135,10 @@ class Side:
     percent_of_time: Array
     spread: Spread | None
     indexes: dict[str, int]  # each kernel's place in the whole run's ranking, which -k takes
+
+    @property
+    def tracks(self) -> tuple[Track, ...]:
+        return self.run.summary.tracks
 
     def code(self, row: int) -> Code:
         return self.run.summary.code.get(self.run.names[row] or "", Code())
@@ -157,6 +186,8 @@ class Diff:
     unshared_calls: Array  # in shapes that the baseline lacks, and so left out of like for like
     same_gpu: bool
     same_ranks: bool
+    rows_are_sums: bool  # so that `judgements` are on their totals
+    elapsed: Elapsed | None  # if both runs have a timeline
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,6 +200,21 @@ class Comparison:
     blocks: tuple[str, ...]
     kernels_chosen: bool
     by: str = "kernel"  # what a row is
+    by_operator: Callable[[], "Comparison"] | None = None  # of the same runs, if they have any
+
+    @cached_property
+    def operators(self) -> "Comparison | None":
+        return self.by_operator() if self.by_operator else None
+
+    @property
+    def rows_are_sums(self) -> bool:
+        """Operators and ranges are judged on their total time, and not on that of a launch."""
+        return self.by in ENCLOSING
+
+    def time_key(self, row: int) -> str:
+        """The metric that a row's judgement is about."""
+        is_total = self.rows_are_sums or row in (TOTAL, self.size)
+        return "time.total" if is_total else "time.mean"
 
     @cached_property
     def column(self) -> dict[str, int]:
@@ -204,5 +250,5 @@ class Comparison:
             for kernel in (None, side.run.names[row]):
                 numbers.update(self._notes_by_place.get((side.label, kernel), ()))
         # A note that names no metric is about time.
-        of_time = ("time.total" if row in (TOTAL, self.size) else "time.mean",)
+        of_time = (self.time_key(row),)
         return sorted(n for n in numbers if key in (self.notes[n - 1].keys or of_time))

@@ -82,6 +82,17 @@ VANISHED, REPLACED = 0.9, 0.01  # of the baseline's time; and of that, what must
 REPLACEMENT_SHARE = 0.02  # of the run, from which a slower replacement fails the gate
 NEVER_A_PASS = 25  # percent, for a slowdown of the whole run that nothing confirms
 
+# Timelines, as docs/timelines.md explains. A part's floors are shares of the whole step or span.
+ELAPSED = Floor(share=0.02, nanoseconds=10_000)  # what the confirmed parts must add up to
+PART_OF_ELAPSED = Floor(share=0.002, nanoseconds=4_000)
+NOTABLE_IN_ELAPSED = Floor(share=0.01, nanoseconds=4_000)
+ENOUGH_STEPS = 3
+# What two captures of one program can differ by, as a share of the larger time.
+IDLE_NOISE, TRANSFER_NOISE = 0.5, 0.25
+MOST_IDLE_NOISE = 0.25  # of the step, if there are enough steps
+OVERLAP_MOVED = 0.03  # of the kernels' time
+STRAGGLER = 0.05  # of a rank's time, for which the others wait
+
 # The least change, in points, of a percentage that does not repeat exactly.
 PERCENT_POINTS = 0.5
 

@@ -17,9 +17,12 @@ from profcompare.diff.results import (
     Judgement,
     Slice,
 )
+from profcompare.gate import elapsed
 from profcompare.gate.outcome import Finding, Reading
 from profcompare.gate.policy import FAIL, IGNORE, WARN, Limit, Rule
 from profcompare.model.kernel_names import is_of_runtime
+from profcompare.model.timeline import NO_OPERATOR, NO_RANGE
+from profcompare.summary import timeline
 
 _COST_PER_CALL = ("time.mean", "wave.kernel_time")
 _STEADY = "These times leave out warm-up and outliers."
@@ -51,9 +54,13 @@ class Trial:
 def findings_on(trial: Trial, row: int) -> list[Finding]:
     if not trial.limit.is_change:
         found = [_beyond_bound(trial, row)]
+    elif trial.key in timeline.KEYS:
+        return _beyond_elapsed(trial, row)
     elif trial.rule.per_iteration:
         found = _beyond_total(trial, row)
-    elif trial.key in _COST_PER_CALL and row < trial.comparison.size:
+    elif trial.rule.is_default and trial.key == "time.mean" and trial.comparison.rows_are_sums:
+        found = _beyond_sum(replace(trial, key="time.total"), row)
+    elif trial.key in _COST_PER_CALL and trial.comparison.time_key(row) == "time.mean":
         found = _beyond_cost(trial, row)
     else:
         finding = trial.finding(row, trial.plain_reading(row))
@@ -109,6 +116,31 @@ def _beyond_total(trial: Trial, row: int) -> list[Finding | None]:
     whole = _if_beyond(trial, finding, judgement.reason)
     gpus = trial.diff.account.gpus(rows) if trial.rule.each else []
     return _or_slices(trial, row, whole, gpus)
+
+
+def _beyond_elapsed(trial: Trial, row: int) -> list[Finding]:
+    for judgement in elapsed.judgements(trial.comparison, trial.key):
+        finding = trial.finding(row, _reading(judgement))
+        if beyond := _if_beyond(trial, finding, judgement.reason):
+            return [beyond]
+    return []
+
+
+def _beyond_sum(trial: Trial, row: int) -> list[Finding | None]:
+    """An operator or a range. Where it takes other launches, a small one fails nothing."""
+    judgement = trial.diff.judgements[row]
+    whole = _if_beyond(trial, trial.finding(row, _reading(judgement)), judgement.reason)
+    found = _or_slices(trial, row, whole, trial.diff.slices.get(row, []))
+    if trial.diff.verdicts[row, trial.comparison.column["time.mean"]] == WORSE:
+        return found
+    least = thresholds.REPLACEMENT_SHARE * trial.diff.judgements[TOTAL].before
+    if trial.comparison.name(row) in (NO_OPERATOR, NO_RANGE):
+        least = math.inf  # it holds whatever was launched before the capture began
+    return [
+        one if one.reading.after - one.reading.before >= least else replace(one, severity=WARN)
+        for one in found
+        if one
+    ]
 
 
 def _beyond_cost(trial: Trial, row: int) -> list[Finding | None]:
@@ -174,6 +206,10 @@ def _excused(trial: Trial, finding: Finding) -> Finding:
         return replace(finding, severity=rule.if_faster, remark=remark)
     if not rule.is_default:
         return finding
+    judgement = trial.diff.judgements[row]
+    is_per_call = finding.metric == "time.mean"
+    if judgement.reason == reasons.WAITING or (judgement.reason == reasons.OVERLAP and is_per_call):
+        return replace(finding, severity=WARN, remark=judgement.reason)
     if is_of_runtime(trial.comparison.name(row)):
         remark = "It is the runtime's own kernel, so it fails nothing alone."
         return replace(finding, severity=WARN, remark=remark)

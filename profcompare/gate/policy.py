@@ -8,6 +8,8 @@ from typing import Any
 
 from profcompare.metrics.metric import Metric
 from profcompare.model import counters
+from profcompare.model.kernel_names import ALL
+from profcompare.summary import timeline
 from profcompare.support import config
 from profcompare.support.errors import InputError
 from profcompare.support.text import clip, nearest
@@ -175,6 +177,8 @@ def _rules(entry: Any, where: str, metrics: Mapping[str, Metric], unsure: str) -
 def _check_options(rule: Rule, where: str) -> None:
     if rule.per_iteration and rule.metric != "time.total":
         raise InputError(f"{where}: 'per: iteration' is for the metric time.total")
+    if rule.metric in timeline.KEYS and set(rule.kernels) - {ALL}:
+        raise InputError(f"{where}: {rule.metric} is of the whole run; leave 'kernel' out")
     if rule.each and rule.metric != "time.mean" and not rule.per_iteration:
         raise InputError(f"{where}: 'each' is for time.mean, or time.total per iteration")
 

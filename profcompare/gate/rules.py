@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from profcompare.diff import thresholds
 from profcompare.diff.results import MISSING, UNSURE, Comparison
+from profcompare.gate import elapsed
 from profcompare.gate.limits import Trial, findings_on, judged_total, slower_replacements
 from profcompare.gate.outcome import Finding
 from profcompare.gate.policy import Rule
@@ -12,6 +13,7 @@ from profcompare.gate.scope import rows_named, some_kernels
 from profcompare.metrics.catalogue import built_in
 from profcompare.model import counters
 from profcompare.model.kernel_names import parts
+from profcompare.summary import timeline
 from profcompare.support.text import clip, nearest
 
 
@@ -29,11 +31,9 @@ class RuleResult:
 def apply_rule(comparison: Comparison, rule: Rule, heeded: list[int]) -> RuleResult:
     """`heeded` are the rows that the policy does not ignore."""
     result = RuleResult(_as_spelled(comparison, rule.metric))
-    if rule.is_default and not (
-        heeded and comparison.diffs and _is_defined(comparison, rule.metric)
-    ):
+    if rule.is_default and not (heeded and _applies_by_default(comparison, rule.metric)):
         return result
-    rows = heeded
+    rows = [comparison.size] if rule.metric in timeline.KEYS else heeded
     named = {pattern: rows_named(comparison, [pattern]) for pattern in rule.kernels}
     if named:
         result.undecided += [_no_match(comparison, rule, x) for x in named if not named[x]]
@@ -58,8 +58,10 @@ def _as_spelled(comparison: Comparison, metric: str) -> str:
     return spelled.get(counters.identity(metric), metric)
 
 
-def _is_defined(comparison: Comparison, metric: str) -> bool:
-    """The default rules name the metrics of both vendors."""
+def _applies_by_default(comparison: Comparison, metric: str) -> bool:
+    """The default rules name the metrics of both vendors, and the step, which few runs have."""
+    if metric in timeline.KEYS or not comparison.diffs:
+        return elapsed.has_steps(comparison)
     families = built_in()[metric].formulas
     return any(side.run.formulas.family in families for side in comparison.sides)
 
@@ -94,6 +96,8 @@ def _account_for_all_time(trial: Trial, result: RuleResult) -> None:
     if trial.key == "time.mean":
         result.findings += slower_replacements(trial)
         result.candidate_lacks.clear()  # whether too much lacks a time is for the total to say
+    if trial.key == timeline.STEP_TIME:
+        result.undecided += elapsed.why_undecided(trial.comparison)
     if not trial.rule.per_iteration:
         return
     result.baseline_lacks.clear()
@@ -128,6 +132,8 @@ def _report_missing(comparison: Comparison, rule: Rule, result: RuleResult) -> N
     for side, rows in gaps:
         if rows:
             where = f"in {side.label} for {some_kernels(comparison, rows)}"
+            if key in timeline.KEYS:
+                where = f"in {side.label}, which must be a whole trace, with steps for step.*"
             result.undecided.append(f"Rule '{rule.name}': {key} is missing {where}{hint or '.'}")
 
 

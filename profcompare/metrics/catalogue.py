@@ -12,6 +12,7 @@ from profcompare.metrics.formula import FormulaError, parse
 from profcompare.metrics.metric import Metric, Place, define
 from profcompare.model import counters
 from profcompare.model.run import LAUNCH_FACTS
+from profcompare.summary import timeline
 from profcompare.support import config
 from profcompare.support.errors import InputError, UsageError
 from profcompare.support.text import clip, nearest
@@ -23,7 +24,15 @@ DIVISORS = {
     "per_cycle": "gpu.cycles",
     "per_second": "(duration / 1e9)",
 }
-COLUMNS = (*LAUNCH_FACTS, "duration", "calls", "total_duration", "median_duration", "p95_duration")
+COLUMNS: tuple[str, ...] = (
+    *LAUNCH_FACTS,
+    "duration",
+    "calls",
+    "total_duration",
+    "median_duration",
+    "p95_duration",
+)
+COLUMNS += tuple(timeline.COLUMNS.values())
 
 _KEY = re.compile(r"[a-z][a-z0-9_]*(\.[a-z][a-z0-9_]*)*(\[n\])?", re.IGNORECASE)
 _COUNTER_UNITS = {"FETCH_SIZE": "KiB", "WRITE_SIZE": "KiB"}

@@ -11,6 +11,7 @@ from profcompare.metrics.evaluate import Formulas, column_name
 from profcompare.metrics.metric import Metric
 from profcompare.model.kernel_names import ALL
 from profcompare.model.run import LAUNCH_FACTS, Array
+from profcompare.summary import timeline
 from profcompare.summary.summary import Summary
 
 _OF_ONE_LAUNCH = ("time.mean", "time.median", "time.p95", "wave.kernel_time")
@@ -124,6 +125,8 @@ def _times(summary: Summary, pool: Pool, names: Sequence[str | None]) -> dict[st
         times[f"{quantile}_duration"] = np.array(
             [known.get(x or "", np.nan) for x in (*names, ALL)]
         )
+    for key, value in summary.timeline_values(per_step=False).items():
+        times[timeline.COLUMNS[key]] = np.append(np.full(len(names), np.nan), value)
     return times
 
 

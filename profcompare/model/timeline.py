@@ -9,9 +9,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 NO_OPERATOR, NO_RANGE = "(no operator)", "(no range)"
+# What can enclose a launch, and the columns of `launches` that tell it, with their empty values.
+ENCLOSING = {"operator": {"operator": NO_OPERATOR, "inputs": ""}, "range": {"range": NO_RANGE}}
 PROFILER_STEP = re.compile(r"ProfilerStep#\d+")
 # A thread's id has its process's number above these bits, as in Nsight Systems.
 THREAD_BITS = 24
+NEVER = np.iinfo(np.int64).max  # when a call returned that was not traced
 
 _COLLECTIVE = re.compile(
     r"nccl|rccl|msccl|nvshmem|rocshmem|deep_ep::|cross_device_reduce"

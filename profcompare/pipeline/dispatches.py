@@ -15,6 +15,7 @@ from profcompare.model.run import Run
 from profcompare.pipeline.request import Request
 from profcompare.pipeline.tasks import Selected, Task, selected_run
 from profcompare.readers.companions import machine_files
+from profcompare.summary import timeline
 from profcompare.support.errors import InputError
 
 Versions = dict[Path, tuple[int, int, int]]  # inode, size and time of the last change
@@ -76,6 +77,7 @@ def _tables(run: Run, label: str, comparison: Comparison) -> Iterator[pd.DataFra
     if run.statistics is not None:
         raise InputError(f"{run.source}: a summary lacks single dispatches")
     keys = {line.metric.id: line.metric.key for line in comparison.lines}
+    keys = {name: key for name, key in keys.items() if key not in timeline.KEYS}
     columns = [comparison.column[metric] for metric in keys]
     side = next(side for side in comparison.sides if side.label == label)
     chosen = np.flatnonzero(run.dispatches.kernel.isin(set(side.run.names)))

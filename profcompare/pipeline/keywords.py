@@ -26,6 +26,7 @@ class Options(TypedDict, total=False):
     ranks: Choice
     pairs: Mapping[str, str]
     by: str
+    step: str
     blocks: str | Iterable[str]
     normal_unit: str
     metrics: File
@@ -50,6 +51,7 @@ def request(runs: Sequence[Source | Sequence[Source]], options: Options) -> Requ
         },
         pairs=list(options.get("pairs", {}).items()),
         by=options.get("by", "kernel"),
+        step=options.get("step"),
         blocks=list(chain.from_iterable(_choices(options.get("blocks")))),
         corrections=options.get("specs", {}),
         workers=Workers(jobs=options.get("jobs", 1), scheduler=options.get("scheduler")),

@@ -1,9 +1,12 @@
 """Labels for runs that were given none."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+
+_TIMESTAMPED = re.compile(r".*\.\d{13,}")  # as PyTorch names a trace
 
 
 def default_labels(paths: Sequence[Path], taken: set[str]) -> list[str]:
@@ -30,7 +33,8 @@ def _words(path: Path) -> tuple[str, ...]:
     folders = path.parts[1:-1]
     if not path.is_file():
         return (*folders, path.name)
-    return (*folders, Path(path.name.removesuffix(".gz")).stem, path.suffix[1:])
+    stem = Path(path.name.removesuffix(".gz")).stem.removesuffix(".pt.trace")
+    return (*folders, stem, path.suffix[1:])
 
 
 def _label(path: Path, words: tuple[str, ...], paths_with: Counter[str], alone: bool) -> str:
@@ -39,7 +43,8 @@ def _label(path: Path, words: tuple[str, ...], paths_with: Counter[str], alone: 
     if alone:
         named_after_gpu = path.is_dir() and names[-1].lower().startswith("mi")  # as workloads are
         return with_its_folder if named_after_gpu else names[-1]
-    for name in reversed(names):
+    innermost_first = names[::-1]
+    for name in sorted(innermost_first, key=lambda name: bool(_TIMESTAMPED.fullmatch(name))):
         if paths_with[name] == 1:
             return name
     only_suffix_differs = paths_with[words[-1]] == 1

@@ -39,6 +39,7 @@ class Request:
     ids: Mapping[str, Choices] = field(default_factory=dict)  # by dispatch, gpu and rank
     pairs: Sequence[str | tuple[str, str]] = ()
     by: str = "kernel"
+    step: str | None = None  # the ranges that mark one iteration each
     blocks: Sequence[str] = ()
     corrections: hardware.Corrections = field(default_factory=dict)
     channels: bool = False  # read the L2's single channels, even if no block asks for them
@@ -85,6 +86,7 @@ class Request:
                     channels=channels,
                     disassemble=self.disassemble or selection.chooses(self.blocks, "19.1"),
                     extremes=self.catalogue if self.extremes else None,
+                    step=self.step,
                 )
                 for origin in _origins(one.origin, filters)
             ]

@@ -42,7 +42,8 @@ def with_selection(request: Request, stored: Selection) -> Request:
         if column in stored and not ids.get(column):
             ids[column] = [() if _is_snapshot(one) else stored[column] for one in request.inputs]
     kernels = request.kernels or ([stored["kernel"]] if "kernel" in stored else [])
-    return replace(request, ids=ids, kernels=kernels)
+    step = request.step or next(iter(stored.get("step", ())), None)
+    return replace(request, ids=ids, kernels=kernels, step=step)
 
 
 def _is_snapshot(one: Input) -> bool:
@@ -50,6 +51,6 @@ def _is_snapshot(one: Input) -> bool:
 
 
 def _as_options(selection: Selection) -> str:
-    flags = {"kernel": "-k", **OPTIONS}
+    flags = {"kernel": "-k", **OPTIONS, "step": "--step"}
     given = [column for column in flags if column in selection]
     return " ".join(f"{flags[column]} {' '.join(map(clip, selection[column]))}" for column in given)

@@ -24,6 +24,8 @@ def snapshot_of(request: Request, tags: Mapping[str, object], everything: bool) 
     selection |= {column: list(lists[0]) for column, lists in request.ids.items() if lists}
     if request.kernels:
         selection["kernel"] = [_lasting(word, list(side.indexes)) for word in request.kernels[0]]
+    if request.step:
+        selection["step"] = [request.step]
     counters = summary.counter_names if everything else worth_keeping(summary)
     stated = {str(name): str(value) for name, value in tags.items()}
     return content_of(replace(summary, tags=summary.tags | stated), counters, selection)

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from profcompare import readers
 from profcompare.metrics import hardware
@@ -18,7 +20,7 @@ from profcompare.summary import snapshot
 from profcompare.summary.summarize import summarize
 from profcompare.summary.summary import Summary
 from profcompare.support.errors import InputError, NoKernels, UsageError
-from profcompare.support.text import listing
+from profcompare.support.text import clip, listing
 
 Origin = Part | Run | Path  # a path is a snapshot
 
@@ -33,6 +35,7 @@ class Task:
     channels: bool
     disassemble: bool
     extremes: Catalogue | None  # the metrics whose least and greatest values are wanted
+    step: str | None = None
 
     @property
     def files(self) -> list[Path]:
@@ -129,7 +132,13 @@ def summary_of(task: Task) -> Summary | Unselected:
     result = selected_run(task)
     if isinstance(result, Unselected):
         return result
-    summary = replace(summarize(result.run), first_dispatch=result.first_dispatch)
+    summary = replace(summarize(result.run, task.step), first_dispatch=result.first_dispatch)
+    if any(one.column == "dispatch" for one in task.filters):
+        summary = replace(summary, tracks=())  # the launches left out would pass for idle time
+    elif task.filters and summary.tracks:  # a GPU's copies remain when its kernels are left out
+        places = pd.DataFrame([{"gpu": x.gpu, "rank": x.rank} for x in summary.tracks])
+        kept = kept_rows(places, task.filters)
+        summary = replace(summary, tracks=tuple(compress(summary.tracks, kept)))
     return with_extremes(summary, result.run, task.extremes) if task.extremes else summary
 
 
@@ -137,6 +146,11 @@ def _snapshot(path: Path, task: Task) -> Summary | Unselected:
     if any(one.column == "dispatch" for one in task.filters):
         raise UsageError(f"{path}: a snapshot lacks single dispatches, so -d cannot apply to it")
     summary = snapshot.read_snapshot(path)
+    if task.step and {x.steps and x.steps.name for x in summary.tracks} != {task.step}:
+        raise UsageError(
+            f"{path}: a snapshot keeps the steps that it was made with, and has other steps than "
+            f"--step {clip(task.step)}, or none; make it again with that option"
+        )
     rows = kept_rows(summary.groups, task.filters)
     if not rows.any():
         return Unselected(f"{path}: {nothing_matched(summary.groups, task.filters)}")

@@ -11,6 +11,7 @@ import pandas as pd
 from profcompare.model.intervals import NOWHERE, innermost
 from profcompare.model.run import Array
 from profcompare.model.timeline import (
+    NEVER,
     NO_OPERATOR,
     NO_RANGE,
     PROFILER_STEP,
@@ -26,7 +27,6 @@ MAX_EVENTS = 100_000_000
 NO_CORRELATION = -1
 
 _NO_THREAD = (1 << THREAD_BITS) - 1
-_NEVER = np.iinfo(np.int64).max
 
 
 class Codes(dict[Any, int]):
@@ -101,7 +101,7 @@ class Host:
         )
         launches = {
             "thread": threads,
-            "returned": _cells(self.calls.end, call, _NEVER),
+            "returned": _cells(self.calls.end, call, NEVER),
             "operator": _labels(self.operators, "name", operator, NO_OPERATOR),
             "inputs": _labels(self.operators, "inputs", operator, ""),
             "range": _labels(ranges, "name", user_range, NO_RANGE),

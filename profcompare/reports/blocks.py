@@ -50,6 +50,10 @@ class TimeTable(Table):
     side: int
 
 
+class SplitTable(Table):
+    """The parts of a step. The HTML report follows it with the charts of the timeline."""
+
+
 Block = Text | Table
 
 

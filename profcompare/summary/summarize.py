@@ -1,5 +1,8 @@
 """A Run's dispatches, reduced to groups of like launches."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -7,23 +10,60 @@ from profcompare.model.code import Code
 from profcompare.model.counters import CYCLE_COUNTERS
 from profcompare.model.note import Note
 from profcompare.model.run import LAUNCH_FACTS, Array, Run, combination_codes
+from profcompare.model.timeline import ENCLOSING, NEVER, NO_RANGE
 from profcompare.summary import launch_times
 from profcompare.summary.launch_times import LEVELS, Grouped
 from profcompare.summary.summary import GROUP_KEYS, QUANTILES, Summary
+from profcompare.summary.tracing.tracks import trace
 from profcompare.support.text import listing, plural
 
+_FEW_UNSEEN = 0.02  # of the time
 
-def summarize(run: Run) -> Summary:
+
+def summarize(run: Run, step: str | None = None) -> Summary:
+    """`step` names the ranges that mark one iteration each."""
+    traced = trace(run, step)
     if run.statistics is not None:
         return _from_statistics(run, run.statistics)
+    summary = replace(_in_groups(run, {}, traced.shared), tracks=traced.tracks)
+    launches = run.timeline.launches if run.timeline else None
+    if launches is None:
+        return summary
+    views = {}
+    for by, empty in ENCLOSING.items():
+        if (launches[by] != empty[by]).any():
+            views[by] = _in_groups(run, {key: launches[key] for key in empty}, traced.shared)
+    notes = summary.notes + (_unseen_launches(run, launches) if views else ())
+    return replace(summary, has_host=True, views=views, notes=notes)
+
+
+def _unseen_launches(run: Run, launches: pd.DataFrame) -> tuple[Note, ...]:
+    """The GPU can still be at an earlier step's work when a capture begins."""
+    unseen = (launches.returned == NEVER) & (launches["range"] == NO_RANGE)
+    durations = run.dispatches.duration
+    share = durations[unseen.to_numpy()].sum() / max(durations.sum(), 1)
+    if share < _FEW_UNSEEN:
+        return ()
+    text = (
+        f"The calls behind {share:.0%} of the kernel time were not traced, as when they came "
+        "before the capture began. Those kernels have no operator or range."
+    )
+    return (Note(text),)
+
+
+def _in_groups(run: Run, further_keys: Mapping[str, pd.Series], shared: Array | None) -> Summary:
     table = run.dispatches
     keys = [table.kernel.cat.codes.to_numpy(), *(table[key].to_numpy() for key in GROUP_KEYS[1:])]
-    group = combination_codes(*keys)
+    group = combination_codes(*keys, *(x.cat.codes.to_numpy() for x in further_keys.values()))
     launches = Grouped(group, size=group.max() + 1)
     columns = numeric_columns(run)
     means, gap_notes = _means(launches, columns, list(run.counters))
 
     groups = pd.DataFrame({key: table[key].iloc[launches.firsts].to_numpy() for key in GROUP_KEYS})
+    for key, names in further_keys.items():
+        groups[key] = names.iloc[launches.firsts].to_numpy()
+    if shared is not None:
+        groups["shared"] = launches.totals(shared)[0]
     groups["calls"] = launches.calls.astype(float)
     groups["total"] = _total_times(groups, *launches.totals(columns["duration"]))
     means["duration"] = means.duration.fillna(groups.total / groups.calls)

@@ -13,6 +13,8 @@ from profcompare.model.kernel_names import ALL
 from profcompare.model.note import Note
 from profcompare.model.run import Array, Timer
 from profcompare.model.system import System
+from profcompare.model.timeline import ENCLOSING
+from profcompare.summary.timeline import Track, key_values
 
 GROUP_KEYS = ("kernel", "grid", "workgroup", "gpu", "rank")
 QUANTILES = {"min": 0, "q1": 25, "median": 50, "q3": 75, "p95": 95, "max": 100}
@@ -28,7 +30,7 @@ class Summary:
     source: str
     producer: str
     system: System
-    groups: pd.DataFrame  # GROUP_KEYS, calls and TIMING
+    groups: pd.DataFrame  # GROUP_KEYS, calls and TIMING; `shared` if streams overlap
     means: pd.DataFrame  # launch facts, and means of the duration and the counters
     steady: pd.DataFrame  # means of the duration and the cycle counters, with outliers capped
     launch_times: pd.DataFrame  # see that module
@@ -45,6 +47,11 @@ class Summary:
     code: dict[str, Code] = field(default_factory=dict)  # of each kernel's longest launch
     tags: dict[str, str] = field(default_factory=dict)  # such as a commit or a batch size
     is_snapshot: bool = False
+    tracks: tuple[Track, ...] = ()  # the timeline of each GPU, if the run has one
+    has_host: bool = False  # whether the calls that launched the kernels were traced
+    # The same launches, in groups that also have the keys of ENCLOSING. Those groups are not the
+    # ones above, since a kernel's evidence would weaken in every piece that they cut it into.
+    views: dict[str, "Summary"] = field(default_factory=dict)
     # What a snapshot states of each kernel, since its sample of launches cannot tell.
     stated_quantiles: dict[str, dict[str, float]] = field(default_factory=dict)
     stated_predecessors: dict[str, str] = field(default_factory=dict)
@@ -122,6 +129,26 @@ class Summary:
         found |= self.stated_quantiles.get(quantile, {})
         return found | {ALL: found.get(names[0], np.nan)} if len(names) == 1 else found
 
+    def timeline_values(self, per_step: bool = True) -> dict[str, float]:
+        """Each key of the timeline: of a typical step, or else of the whole capture; or NaN."""
+        return key_values(self.tracks, per_step)
+
+    def view(self, by: str) -> "Summary":
+        """With groups that have a column `operator` or `range`."""
+        if by in self.groups:
+            return self
+        if by not in self.views:
+            return self.with_columns(**ENCLOSING[by])
+        return replace(self, **{x: getattr(self.views[by], x) for x in (*_TABLES, "launches")})
+
+    def as_repeats(self, earlier: int) -> "Summary":
+        """Numbered to follow that many runs of its side."""
+        return replace(
+            self.with_columns(repeat=self.repeat + earlier),
+            tracks=tuple(replace(x, repeat=x.repeat + earlier) for x in self.tracks),
+            views={by: view.as_repeats(earlier) for by, view in self.views.items()},
+        )
+
     def with_columns(self, **columns: object) -> "Summary":
         """With these columns of `groups` added or replaced."""
         return replace(self, groups=self.groups.assign(**columns))
@@ -142,7 +169,29 @@ class Summary:
             **kept,
             launches=launches.assign(group=(np.cumsum(rows) - 1)[launches.group]),
             stated_quantiles=quantiles,
+            tracks=self._whole_tracks(rows),
+            views={by: self._kept_of(view, rows) for by, view in self.views.items()},
         )
+
+    def _whole_tracks(self, rows: Array) -> tuple[Track, ...]:
+        """Those of the GPUs that are kept. A timeline says nothing of only some kernels."""
+        if not self.tracks:
+            return ()
+        places = _keys(self.groups, ["gpu", "rank"])
+        kept = set(places[rows])
+        if kept & set(places[~rows]):
+            return ()
+        return tuple(
+            x for x in self.tracks if tuple(np.nan_to_num([x.gpu, x.rank], nan=-1)) in kept
+        )
+
+    def _kept_of(self, view: "Summary", rows: Array) -> "Summary":
+        shared = list(GROUP_KEYS)
+        return view.keep(_keys(view.groups, shared).isin(_keys(self.groups, shared)[rows]))
+
+
+def _keys(groups: pd.DataFrame, columns: list[str]) -> pd.MultiIndex:
+    return pd.MultiIndex.from_frame(groups[columns].fillna(-1))
 
 
 def merge(parts: Sequence[Summary]) -> Summary:
@@ -170,6 +219,13 @@ def merge(parts: Sequence[Summary]) -> Summary:
         units=units,
         rounding=max(part.rounding for part in parts),
         tags=_shared_tags(parts),
+        tracks=sum((part.tracks for part in parts), ()) if all(x.tracks for x in parts) else (),
+        has_host=any(part.has_host for part in parts),
+        views={
+            by: merge([replace(part.view(by), views={}, tracks=()) for part in parts])
+            for by in ENCLOSING
+            if any(by in part.views for part in parts)
+        },
     )
 
 

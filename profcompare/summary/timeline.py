@@ -11,6 +11,8 @@ STEP_COUNT, STEP_TIME = "step.count", "step.time"
 SPAN, BUSY, IDLE = "timeline.span", "timeline.busy", "timeline.idle"
 KEYS = (STEP_COUNT, STEP_TIME, SPAN, BUSY, *(f"timeline.{part}" for part in PARTS))
 
+COLUMNS = {key: key.replace(".", "_") for key in KEYS}  # their names in formulas
+
 
 @dataclass(frozen=True)
 class Split:
@@ -85,7 +87,8 @@ class Track:
 
 
 def have_steps(tracks: Sequence[Track]) -> bool:
-    return bool(tracks) and all(track.steps for track in tracks)
+    """Whether they all have steps that stand for the GPU's work."""
+    return bool(tracks) and all(track.steps and track.steps.wait_for_gpu for track in tracks)
 
 
 def typical_split(tracks: Sequence[Track], per_step: bool) -> Split:

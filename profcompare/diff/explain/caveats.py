@@ -73,7 +73,10 @@ class Notes:
 
 def of_diff(diff: Diff, matched: Matched) -> Iterator[Note]:
     yield from _of_machines(diff, matched)
-    if matched.capture.factor != 1:
+    if steps := matched.capture.steps:
+        counts = f"{plural(steps[1], 'step')}, and the baseline {steps[0]:g}"
+        yield Note(f"The capture has {counts}, so total time is compared per step.")
+    elif matched.capture.factor != 1:
         length = "longer" if matched.capture.factor > 1 else "shorter"
         yield Note(
             f"A {length} capture: the kernels have {matched.capture.factor:.3g} times the "
@@ -122,8 +125,8 @@ def _of_kernels(diff: Diff, matched: Matched) -> Iterator[Note]:
     for row, judgement in enumerate(diff.judgements[:TOTAL]):
         texts = {
             reasons.OTHER_CLOCK: judgement.in_cycles,
-            _MIXED: matched.mixed[row],
-            _RESHAPED: matched.reshaped[row] and has_grids[row],
+            _MIXED: matched.mixed[row] and not diff.rows_are_sums,
+            _RESHAPED: matched.reshaped[row] and has_grids[row] and not diff.rows_are_sums,
         }
         texts[judgement.reason] = bool(judgement.reason)
         if judgement.without_warm_up:

@@ -1,11 +1,13 @@
 """How evenly ranks or GPUs share a run's time."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from profcompare.diff import thresholds as limits
+from profcompare.diff.explain.waiting import collective_groups, holdup
 from profcompare.diff.results import Share, Spread
 from profcompare.summary.summary import Summary
-
-STRAGGLER_PERCENT = 5
 
 
 def spread(summary: Summary, repeats: int) -> Spread | None:
@@ -28,8 +30,22 @@ def spread(summary: Summary, repeats: int) -> Spread | None:
         )
         for place, (number, total) in enumerate(totals.items())
     ]
-    if not shares[0].above_others >= STRAGGLER_PERCENT:
+    held = holdup(summary, unit)
+    # A collective takes longest on those that wait, so it makes none of them the straggler.
+    work = groups[~collective_groups(summary)]
+    own_times = work.groupby(unit).total.sum().reindex(totals.index, fill_value=0)
+    number = held.number if held else own_times.idxmax()
+    above = 100 * (own_times[number] / own_times.drop(number).median() - 1)
+    if totals.isna().any() or not (held or above >= 100 * limits.STRAGGLER):
         return Spread(shares, None, None)
-    slowest = groups[unit] == totals.index[0]
-    own, rest = (groups[rows].groupby("kernel").total.sum() for rows in (slowest, ~slowest))
-    return Spread(shares, shares[0], own.sub(rest / (len(shares) - 1), fill_value=0).idxmax())
+    straggler = replace(shares[totals.index.get_loc(number)], above_others=above)
+    slowest = work[unit] == number
+    own, rest = (work[rows].groupby("kernel").total.sum() for rows in (slowest, ~slowest))
+    excess = own.sub(rest / (len(shares) - 1), fill_value=0)
+    return Spread(
+        shares=shares,
+        straggler=straggler,
+        kernel=excess.idxmax() if len(excess) else None,
+        holdup=held,
+        has_collectives=len(work) < len(groups),
+    )

@@ -10,6 +10,7 @@ import numpy as np
 
 from profcompare.diff import thresholds as limits
 from profcompare.diff.judge import evidence, reasons, statistics
+from profcompare.diff.judge.company import Overlap, collective_cells
 from profcompare.diff.judge.conditions import Conditions
 from profcompare.diff.judge.costs import Costs
 from profcompare.diff.judge.repeats import seen_by_repeats
@@ -49,6 +50,7 @@ class Account:
             new or old or "" for old, new in zip(*(x.names for x in matched.runs), strict=True)
         ]
         self._of_runtime = np.array(list(map(is_of_runtime, names)))[self._rows]
+        self._overlap = Overlap(matched)
         before, after = costs.sides
         self._shared_calls = np.minimum(before.mean_calls, after.mean_calls)
         self._cost = self._cost_parts(kernels)
@@ -58,13 +60,15 @@ class Account:
             differ[:] = False
         self._lost, self._gained = (self._extra(side, differ) for side in (0, 1))
 
-    @np.errstate(all="ignore")
     def judge(self, rows: Sequence[int] | None = None) -> Judgement:
         """The total time of these rows, or of all."""
-        cells = self._cells_of(rows)
+        return self.judge_cells(self._cells_of(rows))
+
+    @np.errstate(all="ignore")
+    def judge_cells(self, cells: Array) -> Judgement:
         if self._lacks_times(cells):
             return Judgement(MISSING)
-        judgement = self._judge(cells)
+        judgement = self._overlap.of_sum(cells, self._judge(cells))
         if judgement.verdict in (NOISE, SAME) and self._is_reclocked(cells):
             return replace(judgement, verdict=CHANGED, reason=reasons.OTHER_CLOCK, in_cycles=True)
         return replace(judgement, in_cycles=self._is_reclocked(cells))
@@ -75,7 +79,9 @@ class Account:
         names, place = self._matched.cells.place_names, self._matched.cells.place
         if len(names) < 2:
             return []
-        cells = [self._cells_of(rows) & (place == number) for number in range(len(names))]
+        # A GPU whose collectives take longer is waiting for another.
+        own_work = self._cells_of(rows) & ~collective_cells(self._matched)
+        cells = [own_work & (place == number) for number in range(len(names))]
         totals = [self._judge(of_gpu) for of_gpu in cells]
         busiest = max(total.before for total in totals)
         found = []
@@ -83,14 +89,17 @@ class Account:
             # Work that moved to a GPU with time to spare holds nothing up.
             if total.after <= (1 + limits.SLICE_SHARE) * busiest:
                 total = self._judge(of_gpu, with_work=False)
+            total = self._overlap.of_sum(of_gpu, total)
             if total.is_confirmed:
                 found.append(Slice("gpu", name, total))
         return sorted(found, key=lambda one: -one.judgement.percent)
 
     def rises(self) -> Array:
         """By row."""
-        rise = self._cost.rise + self._gained.time - self._lost.time
-        return np.bincount(self._rows, rise, len(self._matched.paired) - 1)
+        return np.bincount(self._rows, self.rises_of_cells(), len(self._matched.paired) - 1)
+
+    def rises_of_cells(self) -> Array:
+        return self._cost.rise + self._gained.time - self._lost.time
 
     @np.errstate(all="ignore")
     def parts(self, rows: Sequence[int] | None = None) -> dict[str, Judgement]:
@@ -229,7 +238,7 @@ class Account:
     def _why_unsure(self, cells: Array, rise: float) -> str:
         if not self._conditions.same_timer:
             return reasons.OTHER_TIMER
-        moves = self._cost.rise + self._gained.time - self._lost.time
+        moves = self.rises_of_cells()
         if rise and moves[cells & self._of_runtime].sum() / rise > 0.5:
             return reasons.ONLY_RUNTIME
         doubts = np.abs(self._cost.doubt) * (cells & ~self._of_runtime)

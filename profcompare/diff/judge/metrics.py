@@ -119,6 +119,9 @@ def _values_of_repeats(matched: Matched, side: int) -> Array:
 
 def _of_mean(matched: Matched, times: Times, before: Array, after: Array) -> Array:
     verdicts = np.array([one.verdict for one in times.judgements], dtype=object)
+    if times.rows_are_sums:  # a launch is another share of the row if there are more of them
+        calls = [run.columns["calls"] for run in matched.runs]
+        verdicts[~np.isclose(calls[0] * matched.capture.factor, calls[1])] = CHANGED
     if len(verdicts) == 2 and matched.paired[0]:  # `(all)` is that one kernel again
         verdicts[TOTAL] = verdicts[0]
     elif not are_equal(*(run.columns["calls"][TOTAL] for run in matched.runs)):
@@ -130,6 +133,8 @@ def _of_total(matched: Matched, times: Times, before: Array, after: Array) -> Ar
     """With other calls, a total takes the verdict only if it moved the same way."""
     verdicts = np.array([one.verdict for one in times.judgements], dtype=object)
     other_work = matched.mixed | ~are_equal(*(run.columns["calls"] for run in matched.runs))
+    if times.rows_are_sums:
+        other_work[:] = matched.capture.factor != 1
     other_work[TOTAL] = matched.capture.factor != 1
     agrees = verdicts == np.where(after > before, WORSE, BETTER)
     return np.where(other_work & ~agrees & (before != after), CHANGED, verdicts)

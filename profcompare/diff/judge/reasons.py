@@ -28,3 +28,28 @@ VANISHED = (
 OTHER_CLOCK = "The clocks differ, so time is judged in cycles: as if at the baseline's clock."
 REPLACEMENT = "Work moved into or out of this kernel, so its cost per call says little alone."
 SLICES_DIFFER = "Some launch shapes or GPUs got slower, and others faster."
+
+OVERLAP = (
+    "Kernels on different streams overlap more in one of the runs. That lengthens each of them, "
+    "so time is judged as it elapsed, and not as a sum."
+)
+WAITING = (
+    "A collective's time holds its wait for the other GPUs. It is nearly level on the GPU that "
+    "waits least, so the change lies in what the others wait for."
+)
+OF_COMPANY = (OVERLAP, WAITING)
+ONE_CAPTURE = f"The change is too small or too uneven for one capture a side to tell. {_REPEAT}"
+HOST_NOISE = (
+    "Idle time depends on the host, and can differ this much between two captures of one "
+    f"program. {_REPEAT}"
+)
+TRANSFER_NOISE = (
+    f"Copies and collectives can differ this much between two captures of one program. {_REPEAT}"
+)
+SLOW_STEPS = (
+    f"A minority of slow steps moves the mean step, which the median does not show. {_REPEAT}"
+)
+STEPS_DO_NOT_WAIT = (
+    "The steps end before most of the work that they launch has run, so step.time is only the "
+    "host's time to launch it, and whole captures are compared. Synchronise at the end of a step."
+)

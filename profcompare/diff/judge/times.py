@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from profcompare.diff import thresholds as limits
-from profcompare.diff.judge import reasons
+from profcompare.diff.judge import operators, reasons
 from profcompare.diff.judge.account import Account
+from profcompare.diff.judge.company import with_company
 from profcompare.diff.judge.conditions import Conditions
 from profcompare.diff.judge.costs import Costs
 from profcompare.diff.judge.kernels import judge_kernels, judge_slices, warm_up_matters, with_slices
@@ -25,6 +26,7 @@ from profcompare.diff.results import (
     Slice,
 )
 from profcompare.model.run import Array
+from profcompare.model.timeline import ENCLOSING
 from profcompare.summary.summary import Summary
 
 
@@ -35,6 +37,7 @@ class Times:
     replacements: list[Replacement]
     account: Account
     shifts: tuple[Array, Array]  # by row, how far many launches of one shape went up, and down
+    rows_are_sums: bool  # so that their judgements are on totals as well
 
 
 def judge_times(
@@ -46,6 +49,11 @@ def judge_times(
     for row, of_kernel in slices.items():
         kernels[row] = with_slices(kernels[row], of_kernel)
     account = Account(matched, costs, kernels, conditions)
+    rows_are_sums = question.by in ENCLOSING
+    if rows_are_sums:
+        kernels = operators.judge_totals(matched, account)
+        slices = operators.judge_inputs(matched, account)
+    kernels, slices = with_company(matched, costs, kernels, slices, rows_are_sums)
 
     replacements = []
     if question.by == "kernel" and not conditions.are_benchmarks:
@@ -68,6 +76,7 @@ def judge_times(
         replacements=replacements,
         account=account,
         shifts=_shifts(costs, len(judgements)),
+        rows_are_sums=rows_are_sums,
     )
 
 

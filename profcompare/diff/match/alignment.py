@@ -1,7 +1,7 @@
 """Applies -k, pairs the kernels, and gives each one row that all runs share."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from profcompare.diff.match import choice
 from profcompare.diff.match.capture import Capture, capture_of
@@ -40,6 +40,8 @@ def align(wholes: Sequence[Summary], labels: Sequence[str], question: Question) 
     aligned: list[Aligned] = []
     for whole, names, pairing in zip(wholes, _in_rows(rankings, pairings), pairings, strict=True):
         summary = _only(whole, [name for name in names if name is not None])
+        if not question.kernels:  # what a policy ignores still took its time
+            summary = replace(summary, tracks=whole.tracks)
         row_of = {name: row for row, name in enumerate(names)}
         capture = capture_of(wholes[0], whole, pairing.baseline_of) if aligned else Capture()
         aligned.append(

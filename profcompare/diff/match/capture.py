@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from profcompare.diff import thresholds as limits
 from profcompare.diff.match.traits import Traits, traits_of
+from profcompare.summary import timeline
 from profcompare.summary.summary import Summary
 
 
@@ -13,6 +14,7 @@ from profcompare.summary.summary import Summary
 class Capture:
     factor: float = 1.0  # the run's iterations over the baseline's
     own_factors: dict[str, float] = field(default_factory=dict)  # of kernels, where they differ
+    steps: tuple[float, float] | None = None  # of each run, if they gave the factor
 
     def factor_of(self, kernel: str) -> float:
         return self.own_factors.get(kernel, self.factor)
@@ -20,6 +22,8 @@ class Capture:
 
 def capture_of(baseline: Summary, run: Summary, baseline_of: dict[str, str]) -> Capture:
     """More calls of only some kernels are more work, and no longer capture."""
+    if _are_all_steps(baseline) and _are_all_steps(run):
+        return _by_steps(baseline, run, baseline_of)
     if _calls(baseline) == {baseline_of.get(name, ""): n for name, n in _calls(run).items()}:
         return Capture()
     old, new = traits_of(baseline), traits_of(run)
@@ -44,6 +48,26 @@ def capture_of(baseline: Summary, run: Summary, baseline_of: dict[str, str]) -> 
         return Capture()
     set_up = dict.fromkeys(against | {x for x in new if new[x].calls == 1} - following, 1.0)
     return Capture(factor, set_up | {name: ratios[name] for name in following})
+
+
+def _are_all_steps(summary: Summary) -> bool:
+    """Whether the capture is its steps, with little before or after them."""
+    shares = [track.steps.share_of_work for track in summary.tracks if track.steps]
+    return timeline.have_steps(summary.tracks) and max(shares) >= 1 - limits.SET_UP_SHARE
+
+
+def _by_steps(baseline: Summary, run: Summary, baseline_of: dict[str, str]) -> Capture:
+    """Steps say how long each capture is, so more calls in a step are more work."""
+    steps = [one.timeline_values()[timeline.STEP_COUNT] for one in (baseline, run)]
+    if steps[0] == steps[1]:
+        return Capture()
+    factor, own_factors = steps[1] / steps[0], {}
+    old, new = traits_of(baseline), traits_of(run)
+    for name, partner in baseline_of.items():
+        is_set_up = old[partner].calls == new[name].calls < min(steps)
+        if is_set_up or _follows(old[partner], new[name], factor):
+            own_factors[name] = new[name].calls / old[partner].calls
+    return Capture(factor, own_factors, steps=(steps[0], steps[1]))
 
 
 def _calls(summary: Summary) -> dict[str, float]:

@@ -17,6 +17,7 @@ BY_OPTION, BY_BEING_ALONE, BY_SIMILAR_NAME = "--pair", "the only kernel of each 
 _BY_RENUMBERING = "name, less its number"
 _BY_SIZES = "name, less its sizes, and equal calls"
 _BY_LIBRARY = "place in the launch order, as matrix multiplications with equal calls"
+_BY_OPERATOR = "the operator that launches it, with equal inputs and calls"
 _BY_PLACE = "place in the launch order, with equal calls and grid"
 _FEWEST_TELLING_CALLS = 3  # that two kernels both ran once says nothing
 
@@ -73,6 +74,7 @@ def pair(baseline: Candidates, run: Candidates, stated: dict[str, str]) -> Pairi
     # A launcher that serves many operations is no evidence that two of them are the same.
     launchers = set(map(likeness.function_alone, pairs.baseline_of))
     pairs.by(_same_name(likeness.function_alone, but=launchers), BY_SIMILAR_NAME)
+    pairs.by(_in_the_same_operator, _BY_OPERATOR)
     pairs.by(_other_sizes, _BY_SIZES)
     pairs.by(_other_library_gemm, _BY_LIBRARY)
     pairs.by(_with_a_suffix, BY_SIMILAR_NAME)
@@ -226,6 +228,12 @@ def _same_name(
                 yield from _told_apart((olds, news), _CLUES)
 
     return step
+
+
+def _in_the_same_operator(singles: _Family) -> _Pairs:
+    for olds, news in _split(singles, lambda one: one.traits.operators or None):
+        if len(olds) == len(news) == 1 and olds[0].calls == news[0].calls:
+            yield olds[0], news[0]
 
 
 def _other_sizes(singles: _Family) -> _Pairs:

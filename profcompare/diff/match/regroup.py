@@ -31,7 +31,16 @@ def _by_gpu(summary: Summary) -> _Rows:
     return [(number, names[number]) for number in place.tolist()]
 
 
-_WAYS: dict[str, Callable[[Summary], _Rows]] = {"shape": _by_shape, "gpu": _by_gpu}
+def _by_column(column: str) -> Callable[[Summary], _Rows]:
+    return lambda summary: [(name, name) for name in summary.groups[column]]
+
+
+_WAYS: dict[str, Callable[[Summary], _Rows]] = {
+    "shape": _by_shape,
+    "operator": _by_column("operator"),
+    "range": _by_column("range"),
+    "gpu": _by_gpu,
+}
 _OF_ONE_KERNEL = ("shape",)
 
 

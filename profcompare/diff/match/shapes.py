@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from profcompare.diff.match.capture import Capture
 from profcompare.diff.match.places import places_of
@@ -108,18 +109,28 @@ def _in_both(codes: Array, in_run: Array) -> Array:
     return np.isin(codes, np.intersect1d(codes[in_run], codes[~in_run]))
 
 
+def input_codes(runs: tuple[Values, Values]) -> tuple[list[Array], list[str]]:
+    """For each run's groups, the number of their operator's inputs; and those inputs' shapes."""
+    tables = [one.summary.groups for one in runs]
+    if not all("inputs" in groups and (groups.inputs != "").any() for groups in tables):
+        return [np.zeros(len(groups), dtype=int) for groups in tables], [""]
+    codes, shapes = pd.factorize(pd.concat([groups.inputs for groups in tables]))
+    return np.split(codes, [len(tables[0])]), list(shapes)
+
+
 def _shapes(runs: tuple[Values, Values], rows: Array, in_run: Array) -> tuple[Array, Array]:
     """A code for each group's shape, as exact as the runs have in common."""
     member, grid, workgroup = (
         np.concatenate([one.summary.groups[name].to_numpy(dtype=float) for one in runs])
         for name in ("member", "grid", "workgroup")
     )
-    shape = combination_codes(rows, member, grid, workgroup)
+    alike = combination_codes(rows, np.concatenate(input_codes(runs)[0]))
+    shape = combination_codes(alike, member, grid, workgroup)
     # The same grid in other workgroups is the same work.
     workgroup = np.where(_in_both(shape, in_run), workgroup, -1)
-    shape = combination_codes(rows, member, grid, workgroup)
+    shape = combination_codes(alike, member, grid, workgroup)
     is_whole = np.zeros(len(rows), dtype=bool)
-    for scope in (combination_codes(rows, member), rows):
+    for scope in (combination_codes(alike, member), alike, rows):
         shares_a_shape = np.bincount(scope, _in_both(shape, in_run))[scope] > 0
         whole = _in_both(scope, in_run) & ~shares_a_shape
         shape = combination_codes(scope, np.where(whole, -1, shape))

@@ -1,10 +1,12 @@
 """What a run tells of each kernel besides its name and its cost."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from profcompare.model.timeline import NO_OPERATOR
 from profcompare.summary.summary import Summary
 
 
@@ -16,6 +18,7 @@ class Traits:
     resources: tuple[float, ...]  # the most that a launch takes; -1 where it is not known
     first_launch: float  # its dispatch id
     time_share: float
+    operators: frozenset[tuple[str, str]]  # those that launch it, with the shapes of their inputs
 
 
 def traits_of(summary: Summary) -> dict[str, Traits]:
@@ -38,7 +41,7 @@ def traits_of(summary: Summary) -> dict[str, Traits]:
     for name, grid in zip(groups.kernel, groups.grid, strict=True):
         if not np.isnan(grid):
             grids[name].add(grid)
-    traits = {}
+    operators, traits = _operators(summary), {}
     for at, (name, calls, work_items) in enumerate(sums[["calls", "work_items"]].itertuples()):
         traits[name] = Traits(
             calls=calls,
@@ -47,5 +50,16 @@ def traits_of(summary: Summary) -> dict[str, Traits]:
             resources=tuple(most[at]),
             first_launch=firsts[at],
             time_share=shares.iat[at],
+            operators=frozenset(operators.get(name, ())),
         )
     return traits
+
+
+def _operators(summary: Summary) -> dict[str, set[tuple[str, str]]]:
+    found = defaultdict(set)
+    if summary.has_host:
+        groups = summary.view("operator").groups
+        for kernel, operator, inputs in groups[["kernel", "operator", "inputs"]].to_numpy():
+            if operator != NO_OPERATOR:
+                found[kernel].add((operator, inputs))
+    return found

@@ -6,7 +6,14 @@ from collections.abc import Mapping, Sequence
 from profcompare.diff.explain import plots
 from profcompare.diff.results import Comparison, Diff
 from profcompare.reports.blocks import letter
-from profcompare.reports.html import cycle_bars, drawing, duration_charts, metric_bars, waterfall
+from profcompare.reports.html import (
+    cycle_bars,
+    drawing,
+    duration_charts,
+    metric_bars,
+    step_charts,
+    waterfall,
+)
 from profcompare.reports.html.drawing import Chart
 from profcompare.reports.html.memory_chart import memory_chart
 from profcompare.reports.html.roofline import rooflines
@@ -45,7 +52,7 @@ def kernel_charts(view: View, row: int, durations: Durations) -> dict[str, dict[
 def every_chart(comparison: Comparison, row: int) -> dict[str, Chart]:
     view = View(comparison, Style())
     first, *others = _total_charts(view)
-    charts = {"Total time": first}
+    charts = {"Total time": first, **step_charts.charts(view)}
     for number, chart in enumerate(others, 2):
         charts[f"Total time: {letter(number)}"] = chart
     durations = [plots.durations(side) for side in comparison.sides]

@@ -64,7 +64,8 @@ def _calls(view: View, row: int) -> Cell:
 
 
 def _mean_times(view: View, row: int) -> list[Cell]:
-    means = _of_each_run(view, row, "time.mean")
+    key = view.comparison.time_key(row) if view.comparison.diffs else "time.mean"
+    means = _of_each_run(view, row, key)
     texts = view.style.quantities(means, "ns")
     return [Cell(text, plain(mean)) for text, mean in zip(texts, means, strict=True)]
 
@@ -73,7 +74,9 @@ def _change(view: View, diff: Diff, row: int) -> list[Cell]:
     percent, verdict_with_marks = view.change_in_time(diff, row)
     contribution = diff.rises[row]
     return [
-        Cell(percent, plain(diff.change[row, view.comparison.column["time.mean"]])),
+        Cell(
+            percent, plain(diff.change[row, view.comparison.column[view.comparison.time_key(row)]])
+        ),
         Cell(verdict_with_marks, verdict=sentences.verdict_of(view.comparison, diff, row)),
         Cell(view.style.signed_time(contribution), plain(contribution)),
     ]

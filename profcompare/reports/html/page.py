@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
+from itertools import takewhile
 from typing import Any
 
 import jinja2
@@ -15,10 +16,10 @@ from profcompare import __version__
 from profcompare.diff.explain import plots
 from profcompare.diff.results import REAL, UNSURE, Comparison, Side
 from profcompare.gate.outcome import Outcome
-from profcompare.reports.blocks import Block, Table, Text, letter
-from profcompare.reports.html import charts, kernel_table, waterfall
+from profcompare.reports.blocks import Block, SplitTable, Table, Text, letter
+from profcompare.reports.html import charts, kernel_table, step_charts, waterfall
 from profcompare.reports.style import Style
-from profcompare.reports.views import cycles, gate_report, sentences, short_view, why
+from profcompare.reports.views import cycles, gate_report, operators, sentences, short_view, why
 from profcompare.reports.views.full_view import system_rows
 from profcompare.reports.views.view import View
 from profcompare.support.text import printable
@@ -74,6 +75,8 @@ def render(comparison: Comparison, style: Style, outcome: Outcome | None = None)
         outcome=outcome,
         gate=gate,
         overview=overview,
+        charts_after=_end_of_split(not_yet_said),
+        operators=operators.everyone(view),
         scale=scale,
         end_of_scale=style.quantity(scale, "ns"),
         notes=view.notes(),  # only now, since they include those that the figures above cite
@@ -82,6 +85,7 @@ def render(comparison: Comparison, style: Style, outcome: Outcome | None = None)
         capital_noun=sentences.row_noun(comparison, capital=True),
         configuration=_configuration(view, letters),
         letters=letters,
+        per="in all" if comparison.rows_are_sums else "per call",
         kernels=kernels,
         verdicts=sorted(set().union(*(kernel.verdicts for kernel in kernels))),
         shared=_shared(view),
@@ -91,6 +95,14 @@ def render(comparison: Comparison, style: Style, outcome: Outcome | None = None)
         plotly=_packed_plotly(),
         version=__version__,
     )
+
+
+def _end_of_split(blocks: list[Block]) -> int | None:
+    """The place of the last line that goes with the first table of a step's parts."""
+    for at, block in enumerate(blocks):
+        if isinstance(block, SplitTable):
+            return at + len(list(takewhile(lambda one: one.joined, blocks[at + 1 :])))
+    return None
 
 
 def _notes_on_metrics(comparison: Comparison) -> list[Text]:
@@ -111,7 +123,7 @@ def _shared(view: View) -> dict[str, Any]:
     lines = [
         [view.words(x.heading), x.place.title, x.metric.key, x.metric.about] for x in view.lines
     ]
-    return {"lines": lines}
+    return {"lines": lines, "timeline": [[x, {"": y}] for x, y in step_charts.charts(view).items()]}
 
 
 def _findings(view: View, row: int) -> Iterator[Block]:

@@ -11,6 +11,7 @@ from profcompare.reports.blocks import Block, Table, Text, letter
 from profcompare.reports.style import NOT_AVAILABLE, Style
 from profcompare.reports.views import cycles, short_view, why
 from profcompare.reports.views.view import View
+from profcompare.summary import timeline
 from profcompare.summary.summary import Summary
 from profcompare.support.text import clip, listing, plural
 
@@ -110,12 +111,15 @@ def _system(view: View) -> Iterator[Block]:
 def _kernels(view: View, lines: Sequence[Line]) -> Iterator[Block]:
     comparison = view.comparison
     most = view.style.top or (comparison.size if comparison.kernels_chosen else _TOP_TABULATED)
-    if comparison.size > 1:
+    of_kernels = [line for line in lines if line.metric.key not in timeline.KEYS]
+    if comparison.size > 1 or len(of_kernels) < len(lines):
         yield Text(f"== (all) {plural(comparison.size, 'kernel')} together ==", heading=True)
         yield from _tables(view, TOTAL, lines)
+    if not of_kernels:
+        return
     for row in range(min(most, comparison.size)):
         yield Text(f"== {view.name(row)} ==", heading=True)
-        yield from _tables(view, row, lines)
+        yield from _tables(view, row, of_kernels)
         if chooses(comparison.blocks, "19.1") or not comparison.blocks:
             yield from _code(view, row)
     if comparison.size > most:

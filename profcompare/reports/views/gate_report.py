@@ -13,8 +13,9 @@ from profcompare.model import kernel_names
 from profcompare.reports import vocabulary
 from profcompare.reports.blocks import Block, Link, Text
 from profcompare.reports.style import Style
-from profcompare.reports.views import records, sentences, why
+from profcompare.reports.views import records, sentences, steps, why
 from profcompare.reports.views.view import View
+from profcompare.summary import timeline
 from profcompare.support.text import plain, plural
 
 _MOST_FAILURES, _MOST_WARNINGS = 20, 10
@@ -27,7 +28,8 @@ def headline(outcome: Outcome) -> str:
         if count := sum(finding.severity == severity for finding in outcome.findings):
             counts.append(plural(count, noun))
     rows = set().union(*outcome.checked.values()) - {outcome.comparison.size}
-    scope = f"{plural(len(outcome.checked), 'metric')} checked on {plural(len(rows), 'kernel')}"
+    noun = sentences.row_noun(outcome.comparison)
+    scope = f"{plural(len(outcome.checked), 'metric')} checked on {plural(len(rows), noun)}"
     details = "; ".join(filter(None, (", ".join(counts), scope if outcome.checked else "")))
     word = {FAIL: "FAILED", PASS: "PASSED"}.get(outcome.status, "COULD NOT DECIDE")
     return f"{word}: {details}." if details else f"{word}."
@@ -53,12 +55,12 @@ def statement(outcome: Outcome, finding: Finding, style: Style) -> str:
     reading = finding.reading
     if not finding.limit:
         what = "launched in new shapes" if reading.verdict == CHANGED else reading.verdict
-        return f"the kernel was {what}."
+        return f"the {sentences.row_noun(outcome.comparison)} was {what}."
     metric = outcome.comparison.metrics[finding.metric]
     before, after = style.quantities([reading.before, reading.after], metric.unit)
     change = style.change(reading.change, reading.before, reading.after)
     values = f"is {after}" if math.isnan(reading.before) else f"{before} -> {after} ({change})"
-    has_title = metric.places and not metric.key.startswith("time.")
+    has_title = metric.places and not metric.key.startswith(("time.", "timeline.", "step."))
     shown = vocabulary.reworded(outcome.comparison, Line(metric.place, metric))
     title = f"({shown.place.title})" if has_title else finding.part
     rule = f"rule '{finding.rule}'" if finding.rule != metric.key else "the rule"
@@ -72,6 +74,8 @@ def _cause(outcome: Outcome, finding: Finding) -> str:
     if not comparison.diffs or not finding.limit:
         return ""
     diff = comparison.diffs[0]
+    if finding.metric in timeline.KEYS:
+        return steps.cause(comparison, finding.metric)
     if finding.row < comparison.size and not finding.rows:
         return why.in_full(comparison, diff, finding.row, Style())
     if finding.metric != "time.total" or finding.part:
@@ -93,6 +97,7 @@ def blocks(outcome: Outcome, style: Style) -> Iterator[Block]:
     yield from findings(outcome, view)
     yield from view.runs()
     for diff in outcome.comparison.diffs:
+        yield from steps.comparison_blocks(outcome.comparison, 1, style)
         yield Text(sentences.headline(outcome.comparison, diff))
         yield from (Text(text, joined=True) for text in view.story(diff))
     yield from view.notes(None if style.everything else _MOST_WARNINGS)
@@ -138,7 +143,9 @@ class _Listed:
 
     def _details(self, finding: Finding) -> Iterator[Block]:
         comparison, is_first = self._outcome.comparison, finding.row not in self._explained
-        self._explained.add(finding.row)
+        if finding.metric not in timeline.KEYS:
+            self._explained.add(finding.row)
+        is_first |= finding.metric in timeline.KEYS  # which has a cause of its own
         is_a_note = any(finding.remark in note.text for note in comparison.notes)
         is_repeated = not finding.limit and finding.remark in self._said
         self._said.add(finding.remark)

@@ -15,7 +15,8 @@ from profcompare.model import tags
 from profcompare.model.kernel_names import ALL
 from profcompare.model.system import FACTS
 from profcompare.reports.style import Style
-from profcompare.reports.views import sentences, why
+from profcompare.reports.views import sentences, steps, why
+from profcompare.summary import timeline
 from profcompare.support.text import plain
 
 SCHEMA_VERSION = 1
@@ -58,12 +59,14 @@ def _metric_records(comparison: Comparison, side: Side, diff: Diff | None) -> It
     columns = [comparison.column[line.metric.id] for line in lines]
     labels = [(x.place.table, x.place.title, x.metric.key, x.metric.unit) for x in lines]
     is_launch_fact = [line.metric.key.startswith("launch.") for line in lines]
+    is_of_timeline = [line.metric.key in timeline.KEYS for line in lines]
     for row, name in enumerate(side.run.names):
         kernel = _kernel_cells(comparison, side, row)
         if not kernel:
             continue
         for at, figures in enumerate(_figures(side, diff, row, columns)):
-            if not (name == ALL and is_launch_fact[at]):  # all kernels together have no one grid
+            # All kernels together have no one grid, and one kernel has no timeline.
+            if not (is_launch_fact[at] if name == ALL else is_of_timeline[at]):
                 yield (*kernel, *labels[at], *figures)
 
 
@@ -153,10 +156,12 @@ def describe(comparison: Comparison) -> dict[str, Any]:
 
 def _describe_diff(comparison: Comparison, diff: Diff) -> dict[str, Any]:
     total, parts = diff.judgements[TOTAL], diff.account.parts()
+    headlines = (steps.headline(comparison, diff), sentences.headline(comparison, diff))
     return {
         "run": diff.side.label,
-        "verdict": total.verdict,
-        "summary": sentences.headline(comparison, diff),
+        "verdict": (steps.judgement(diff) or total).verdict,
+        "summary": " ".join(filter(None, headlines)),
+        "timeline": steps.describe_diff(diff),
         "change_ns": plain(diff.contribution[TOTAL]),
         "split_ns": {reason: plain(x[TOTAL]) for reason, x in diff.split.items()},
         "steady_change_pct": plain(total.percent),
@@ -218,6 +223,7 @@ def describe_run(comparison: Comparison, side: Side) -> dict[str, Any]:
             **{name: plain(value) for name, value in system.facts.items()},
             **system.details,
         },
+        "timeline": steps.describe_run(side),
         "ranks": summary.ranks,
         "spread": [
             {"of": x.name, "dispatches": plain(x.calls), "time_ns": plain(x.total)}
@@ -235,7 +241,7 @@ def describe_kernel(comparison: Comparison, diff: Diff, row: int) -> dict[str, A
         "pair": baseline.run.names[row],
         "tags": tags.split(comparison.name(row))[1] if comparison.by == "kernel" else {},
         "verdict": sentences.verdict_of(comparison, diff, row),
-        "change_pct": plain(diff.change[row, comparison.column["time.mean"]]),
+        "change_pct": plain(diff.change[row, comparison.column[comparison.time_key(row)]]),
         "steady_change_pct": plain(judgement.percent),
         "confirmed_by": judgement.basis or None,
         "slices": list(map(_describe_slice, diff.slices.get(row, ()))),
@@ -249,5 +255,5 @@ def describe_kernel(comparison: Comparison, diff: Diff, row: int) -> dict[str, A
         "baseline_bound": baseline.limits[row].bound or None,
         "bound": diff.side.limits[row].bound or None,
         "limit": why.limit(comparison, diff.side, row) or None,
-        "notes": comparison.marks(row, "time.mean", (baseline, diff.side)),
+        "notes": comparison.marks(row, comparison.time_key(row), (baseline, diff.side)),
     }

@@ -26,7 +26,7 @@ from profcompare.diff.results import (
     Slice,
 )
 from profcompare.reports.style import Style
-from profcompare.reports.views import why
+from profcompare.reports.views import steps, why
 from profcompare.support.text import listing, plural
 
 _VISIBLE = 10  # percent; a reader would not call this "the same"
@@ -58,16 +58,17 @@ def row_noun(comparison: Comparison, capital: bool = False) -> str:
 
 
 def verdict_of(comparison: Comparison, diff: Diff, row: int) -> str:
-    """Of a kernel, on its cost per call. Of `(all)`, on the total per iteration."""
-    if row == TOTAL:
-        return diff.judgements[TOTAL].verdict
-    return str(diff.verdicts[row, comparison.column["time.mean"]])
+    """Of a kernel, on its cost per call. Of `(all)` or an operator, on the total per iteration."""
+    verdict = str(diff.verdicts[row, comparison.column["time.mean"]])
+    if row == TOTAL or (comparison.rows_are_sums and verdict not in (ADDED, REMOVED)):
+        return diff.judgements[row].verdict
+    return verdict
 
 
 def percent_of(comparison: Comparison, diff: Diff, row: int) -> float:
     """The change that a sentence tells: the plain one, unless the verdict rests on another."""
     judgement = diff.judgements[row]
-    plain = diff.change[row, comparison.column["time.total" if row == TOTAL else "time.mean"]]
+    plain = diff.change[row, comparison.column[comparison.time_key(row)]]
     contradicts = judgement.is_confirmed and not plain * judgement.rise > 0
     differs = judgement.without_warm_up or judgement.is_rescaled or contradicts
     return judgement.percent if differs else plain
@@ -99,6 +100,8 @@ def _of_total(comparison: Comparison, diff: Diff, is_quiet: bool) -> str:
     took = f"{label} took {_more_or_less(plain)} than {baseline}"
     against = f"{baseline}{_terms(diff)}"
     amount = f"{_more_or_less(percent_of(comparison, diff, TOTAL))} than {against}"
+    if total.reason == reasons.OVERLAP:
+        return _with_overlap(comparison, diff)
     if total.is_confirmed:
         return f"{label} takes {amount}."
     if total.verdict == CHANGED:
@@ -111,6 +114,17 @@ def _of_total(comparison: Comparison, diff: Diff, is_quiet: bool) -> str:
         return f"The total of {label} is within noise of {against}, but its parts differ."
     within = ", within noise" if total.verdict == NOISE else ""
     return f"{label} takes the same GPU time as {against}{within}."
+
+
+def _with_overlap(comparison: Comparison, diff: Diff) -> str:
+    total, plain = diff.judgements[TOTAL], diff.change[TOTAL, comparison.column["time.total"]]
+    summed = 100 * ((1 + plain / 100) / diff.capture_factor - 1)
+    doubt = ", which the data cannot confirm" if total.verdict == UNSURE else ""
+    return (
+        f"The kernels of {diff.side.label} add up to {_more_or_less(summed)} than those of "
+        f"{comparison.sides[0].label}{_terms(diff)}, and to {_more_or_less(total.percent)} with "
+        f"overlap counted once{doubt}."
+    )
 
 
 def _more_or_less(percent: float) -> str:
@@ -143,7 +157,9 @@ def split(diff: Diff, style: Style) -> str:
 def where_time_went(diff: Diff, rows: Sequence[int], names: Mapping[int, str], style: Style) -> str:
     places = []
     for move in attribution.largest_rises(diff, rows):
-        places.append(f"{names[move.row]} ({style.signed_time(move.rise)}, {_HOW[move.reason]})")
+        is_waiting = diff.judgements[move.row].reason == reasons.WAITING
+        how = "waiting for the straggler" if is_waiting else _HOW[move.reason]
+        places.append(f"{names[move.row]} ({style.signed_time(move.rise)}, {how})")
     return f"The time went to {listing(places)}." if places else ""
 
 
@@ -205,6 +221,9 @@ def time_of_kernel(comparison: Comparison, diff: Diff, row: int, name: str) -> s
     amount = by(percent_of(comparison, diff, row))
     if judgement.reason == reasons.OTHER_CLOCK:
         return f"{name} is {by(diff.change[row, comparison.column['time.mean']])} in as many cycles"
+    if verdict == CHANGED and judgement.reason in reasons.OF_COMPANY:
+        how = "waiting for other GPUs" if judgement.reason == reasons.WAITING else "overlap"
+        return f"{name} is {amount} through {how}"
     if verdict == CHANGED:
         return f"{name} is {amount} per call, as work moved into or out of it"
     if verdict == UNSURE:
@@ -233,5 +252,15 @@ def spread(side: Side, names: dict[str, str], style: Style) -> str:
     if not straggler:
         return f"{sentence} There is no straggler."
     where = f", most of all in {names[side.spread.kernel]}" if side.spread.kernel else ""
+    if held := side.spread.holdup:
+        if held.part != "compute":
+            where = f", in {held.cause}" if held.cause else ""
+        wait = style.quantity(held.wait, "ns")
+        return (
+            f"{sentence} The straggler is {straggler.name}: the others wait {wait} for it in "
+            f"their collectives. It loses that to {steps.TITLES[held.part]}{where}."
+        )
     lead = f"{straggler.above_others:.0f}% above the others"
+    if side.spread.has_collectives:
+        lead += " outside its collectives"
     return f"{sentence} The straggler is {straggler.name}, {lead}{where}."

@@ -17,7 +17,7 @@ from profcompare.diff.results import (
 from profcompare.reports.blocks import Block, Link, Table, Text, TimeTable, letter
 from profcompare.reports.render import terminal
 from profcompare.reports.style import Style
-from profcompare.reports.views import cycles, sentences, why
+from profcompare.reports.views import cycles, operators, sentences, steps, why
 from profcompare.reports.views.kernel_table import kernel_changes
 from profcompare.reports.views.view import View
 from profcompare.reports.vocabulary import title
@@ -30,7 +30,7 @@ _KEY_METRICS = (
     *("mfma.utilization", "lds.conflicts_per_access", "l1.hit_rate", "l2.hit_rate"),
     *("memory.bandwidth", "limit.compute", "limit.memory"),
 )
-_FEW_COUNTERS, _STALLS = 12, 4
+_FEW_COUNTERS, _STALLS, _OPERATORS = 12, 4, 5
 
 
 @dataclass(frozen=True)
@@ -77,12 +77,17 @@ def overview(view: View, budget: _Budget | None = None) -> list[Block]:
     blocks = view.runs(budget.runs)
     most = view.style.top or budget.kernels
     if not comparison.diffs:
+        blocks += steps.run_blocks(comparison, comparison.sides[0], view.style)
+        blocks += operators.longest(view, min(most, _OPERATORS))
         blocks += [*kernel_list(view, 0, most), *_profile(view)]
     for number, diff in enumerate(comparison.diffs[: budget.detailed], 1):
+        blocks += steps.comparison_blocks(comparison, number, view.style)
         blocks.append(Text(sentences.headline(comparison, diff), heading=True))
         blocks += [Text(text, joined=True) for text in view.story(diff, budget.explained)]
+        blocks += operators.that_moved(view, number, min(most, _OPERATORS))
         blocks += differences(view, diff, number, budget.differences)
-        blocks += kernel_changes(view, diff, number, most)
+        changes = operators.changes if comparison.rows_are_sums else kernel_changes
+        blocks += changes(view, diff, number, most)
         blocks += _explanations(view, diff, budget.explained)
     return blocks
 

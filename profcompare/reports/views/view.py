@@ -11,27 +11,32 @@ from profcompare.model import kernel_names
 from profcompare.reports import vocabulary
 from profcompare.reports.blocks import Block, Table, Text, letter, marked
 from profcompare.reports.style import Style
-from profcompare.reports.views import sentences, why
+from profcompare.reports.views import sentences, steps, why
+from profcompare.summary.timeline import STEP_COUNT, STEP_TIME
 from profcompare.support.text import clip, listing, plural
 
 
 class View:
-    def __init__(self, comparison: Comparison, style: Style) -> None:
+    def __init__(self, comparison: Comparison, style: Style, has_marks: bool = True) -> None:
         self.comparison, self.style = comparison, style
+        self._has_marks = has_marks  # not where another comparison's notes are the ones shown
         self.cited: set[int] = set()  # the notes that some figure points to
 
     @cached_property
     def short(self) -> dict[str, str]:
-        names = (name for side in self.comparison.sides for name in side.run.names if name)
+        names = [name for side in self.comparison.sides for name in side.run.names if name]
         calls = np.array([side.run.columns["calls"] for side in self.comparison.sides])
         # What the other columns of the table of kernels take.
         taken = 68 if (np.ptp(calls, axis=0) > 0).any() else 58
         if self.comparison.sides[0].repeats > 2:
             taken += 18
         widths = kernel_names.WIDTHS
-        return kernel_names.shorten(
+        short = kernel_names.shorten(
             names, min(max(self.style.width - taken, widths[0]), widths[-1])
         )
+        if self.comparison.rows_are_sums:  # `aten::mm` is known by that name, and not as `mm`
+            short |= {name: name for name in names if len(name) <= widths[-1]}
+        return short
 
     def name(self, row: int, diff: Diff | None = None) -> str:
         """With both names of a renamed kernel."""
@@ -49,7 +54,7 @@ class View:
         return [vocabulary.reworded(self.comparison, line) for line in self.comparison.lines]
 
     def marked(self, word: str, row: int, key: str, sides: Sequence[Side] = ()) -> str:
-        numbers = self.comparison.marks(row, key, sides)
+        numbers = self.comparison.marks(row, key, sides) if self._has_marks else []
         self.cited.update(numbers)
         return marked(word, numbers)
 
@@ -62,7 +67,7 @@ class View:
 
     def change_in_time(self, diff: Diff, row: int) -> list[str]:
         """Of a kernel's mean or the run's total, as the verdict has it if it was rescaled."""
-        judgement, key = diff.judgements[row], "time.total" if row == TOTAL else "time.mean"
+        judgement, key = diff.judgements[row], self.comparison.time_key(row)
         percent, _ = self.change(diff, row, key)
         if judgement.is_rescaled and judgement.verdict != CHANGED:
             percent = self.style.change(judgement.percent, judgement.before, judgement.after)
@@ -72,19 +77,26 @@ class View:
     def runs(self, most: int | None = None) -> list[Block]:
         comparison, rows = self.comparison, []
         sides = comparison.sides[:most]
-        totals = [comparison.value(side, TOTAL, "time.total") for side in sides]
+        has_steps = steps.has_steps(comparison)
+        key = STEP_TIME if has_steps else "time.total"
+        totals = [comparison.value(side, TOTAL, key) for side in sides]
         for number, total in enumerate(self.style.quantities(totals, "ns")):
             side, system = sides[number], sides[number].run.summary.system
             gpu = clip(system.name, 24) + (" (synthetic)" if system.synthetic else "")
-            change = (
-                self.change_in_time(comparison.diffs[number - 1], TOTAL) if number else ["", ""]
-            )
-            rows.append([letter(number), clip(side.label, 80), gpu, _work(side), total, *change])
+            change = ["", ""]
+            if number and has_steps:
+                change = self.change(comparison.diffs[number - 1], TOTAL, STEP_TIME)
+            elif number:
+                change = self.change_in_time(comparison.diffs[number - 1], TOTAL)
+            time = f"{total} a step" if has_steps else total
+            work = _work(side, STEP_COUNT if has_steps else "dispatch.count")
+            rows.append([letter(number), clip(side.label, 80), gpu, work, time, *change])
         blocks: list[Block] = [Table([], rows, "tntrrrv", optional=(3,))]
         if hidden := len(comparison.sides) - len(sides):
             blocks.append(Text(f"... and {plural(hidden, 'more run')}", joined=True))
-        spreads = filter(None, (sentences.spread(side, self.short, self.style) for side in sides))
-        return blocks + [Text(text, joined=bool(n)) for n, text in enumerate(spreads)]
+        texts = [sentences.spread(side, self.short, self.style) for side in sides]
+        texts += [steps.of_sum(comparison, side, self.style) for side in sides]
+        return blocks + [Text(text, joined=bool(n)) for n, text in enumerate(filter(None, texts))]
 
     def story(self, diff: Diff, most: int = 3) -> list[str]:
         """What follows the headline: if the runs are alike, the parts, and what replaced what."""
@@ -147,8 +159,9 @@ class View:
         return any(not np.isnan(side.run.values[row, at]) for side in self.comparison.sides)
 
 
-def _work(side: Side) -> str:
-    work = plural(round(np.nan_to_num(side.run.columns["calls"][TOTAL]), 1), "dispatch")
+def _work(side: Side, key: str) -> str:
+    count = np.nan_to_num(side.run.values[TOTAL, side.run.column[key]])
+    work = plural(round(count, 1), key.partition(".")[0])
     if len(side.run.summary.ranks) > 1:
         work += f", {len(side.run.summary.ranks)} ranks"
     return f"{work} x {side.repeats} runs" if side.repeats > 1 else work

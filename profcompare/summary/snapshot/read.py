@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,9 +13,10 @@ from profcompare.model.kernel_names import ALL
 from profcompare.model.note import Note
 from profcompare.model.run import LAUNCH_FACTS, Timer
 from profcompare.model.system import System
+from profcompare.model.timeline import ENCLOSING
 from profcompare.summary import launch_times
 from profcompare.summary.launch_times import LEVELS, Grouped
-from profcompare.summary.snapshot import file
+from profcompare.summary.snapshot import file, tracks
 from profcompare.summary.snapshot.file import Content
 from profcompare.summary.summary import GROUP_KEYS, TIMING, Summary
 
@@ -33,7 +35,7 @@ def summary_of(path: Path, content: Content) -> Summary:
     try:
         if str(content["version"]) == "1":
             return _from_version_1(path, content)
-        return _summary(path, content)
+        return _with_trace(path, content)
     except file.DAMAGE as error:
         raise file.damaged(path, error) from None
 
@@ -54,7 +56,20 @@ def _from_version_1(path: Path, content: Content) -> Summary:
     return summary
 
 
-def _summary(path: Path, content: Content) -> Summary:
+def _with_trace(path: Path, content: Content) -> Summary:
+    views = {
+        by: _summary(path, content | {"kernels": kernels}, labels=ENCLOSING[by])
+        for by, kernels in content.get("enclosed", {}).items()
+    }
+    return replace(
+        _summary(path, content),
+        tracks=tracks.restored(content.get("timeline", [])),
+        has_host="enclosed" in content,
+        views=views,
+    )
+
+
+def _summary(path: Path, content: Content, labels: Iterable[str] = ()) -> Summary:
     kernels = content["kernels"]
     names, stored = [], []
     for name, kernel in kernels.items():
@@ -70,6 +85,9 @@ def _summary(path: Path, content: Content) -> Summary:
         groups = groups.join(_table(stored, ["repeat", "is_copy"]).fillna(0))
     if not len(groups) or not (groups.calls > 0).all():
         raise ValueError("no calls")
+    groups = groups.assign(**{key: [str(group[key]) for group in stored] for key in labels})
+    if any("shared" in group for group in stored):
+        groups = groups.join(_table(stored, ["shared"]))
     launches = _launches(stored)
     times, p95 = _launch_times(stored, groups, launches)
     counted = part("counters")

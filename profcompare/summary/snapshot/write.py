@@ -11,6 +11,8 @@ from profcompare.model.kernel_names import ALL
 from profcompare.model.note import Note
 from profcompare.model.run import LAUNCH_FACTS, Array
 from profcompare.model.system import System
+from profcompare.model.timeline import ENCLOSING
+from profcompare.summary.snapshot import tracks
 from profcompare.summary.snapshot.file import FORMAT, VERSION, Content
 from profcompare.summary.summary import GROUP_KEYS, SAMPLE, TIMING, Summary
 from profcompare.support.text import plain
@@ -54,8 +56,21 @@ def content_of(
         "rounding": summary.rounding,
         "resolution": {name: plain(float(x)) for name, x in sorted(summary.resolution.items())},
         **quantiles_of(ALL),
+        **_of_trace(summary),
         "kernels": kernels,
     }
+
+
+def _of_trace(summary: Summary) -> Content:
+    """The timeline, and the launches once more by operator and by range."""
+    content: Content = {"timeline": tracks.stored(summary.tracks)} if summary.tracks else {}
+    if summary.has_host:
+        content["enclosed"] = {}
+    for by, view in summary.views.items():
+        kernels: Content = content["enclosed"].setdefault(by, {})
+        for name, group in _groups(view, []):
+            kernels.setdefault(name, {"groups": []})["groups"].append(group)
+    return content
 
 
 def _system(system: System) -> Content:
@@ -74,7 +89,7 @@ def _groups(summary: Summary, counters: list[str]) -> Iterable[tuple[str, Conten
     with_units = {name: f"{name} [{unit}]" for name, unit in summary.units.items()}
     keys = [*GROUP_KEYS, "repeat"] if summary.repeats > 1 else list(GROUP_KEYS)
     tables = {
-        "identity": summary.groups[[*keys[1:], "calls"]],
+        "identity": summary.groups.filter([*keys[1:], "calls", "shared"]),
         "launch": summary.means[[*LAUNCH_FACTS, "duration"]],
         "time": summary.groups[list(TIMING)],
         "steady": summary.steady,
@@ -84,9 +99,11 @@ def _groups(summary: Summary, counters: list[str]) -> Iterable[tuple[str, Conten
     arrays = {part: table.to_numpy(dtype=float) for part, table in tables.items()}
     rows_of = summary.launches.groupby("group").indices
     launches = summary.launches[["dispatch", "duration"]].to_numpy(dtype=float)
-    for row, kernel in summary.groups.sort_values(keys).kernel.items():
+    labels = [key for own in ENCLOSING.values() for key in own if key in summary.groups]
+    for row, kernel in summary.groups.sort_values([*keys, *labels]).kernel.items():
         parts = {part: _known(tables[part].columns, x[row]) for part, x in arrays.items()}
-        group = parts.pop("identity") | parts
+        group = {key: summary.groups[key].iat[row] for key in labels}
+        group |= parts.pop("identity") | parts
         sample = _sample(launches[rows_of.get(row, [])])
         if len(sample) == group["calls"]:  # which tells all that there is to tell
             del group["launch_times"]

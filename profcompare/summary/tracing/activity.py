@@ -79,10 +79,12 @@ def has_clock(run: Run) -> bool:
 
 def activities(run: Run) -> Iterator[Activity]:
     """One for each GPU that did anything whose time is known."""
+    if not has_clock(run):
+        return
     table = run.dispatches
     starts, durations = exact_starts(table), table.duration.to_numpy()
     timed = ~starts.isna() & (durations < _LONGEST)
-    if not has_clock(run) or not timed.any():
+    if not timed.any():
         return
     starts = starts.to_numpy(np.int64, na_value=0)
     if _are_rounded(starts, table):

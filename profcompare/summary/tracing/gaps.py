@@ -7,7 +7,7 @@ import pandas as pd
 
 from profcompare.model.intervals import NOWHERE, Intervals, innermost
 from profcompare.model.run import Array
-from profcompare.model.timeline import PROFILER_STEP, matching
+from profcompare.model.timeline import NEVER, PROFILER_STEP, matching
 from profcompare.summary.tracing.activity import Activity
 from profcompare.support.text import clip
 
@@ -18,7 +18,7 @@ OTHER = "other host code"
 
 # A shorter gap is the host working through small operators, and not any one of them.
 _SHORT_GAP = 500_000  # ns
-_MOST_CAUSES = 12
+_MOST_NAMED = 8  # operators and ranges
 _LOADER = re.compile(r"data[\W_]?load|(load|get|next|fetch|for)[\W_]?(batch|data)\b", re.IGNORECASE)
 _SYNCHRONISES = re.compile(r"Synchronize")
 _COPIES = re.compile(r"Memcpy")
@@ -59,9 +59,10 @@ class HostView:
         causes = self.cause_at(starts[wanted] + lengths[wanted] // 2)
         times = pd.Series(lengths[wanted], dtype=float).groupby(causes).sum()
         times = times.sort_values(ascending=False, kind="stable")
-        kept = times.iloc[:_MOST_CAUSES].to_dict()
-        if len(times) > _MOST_CAUSES:
-            kept[OTHER] = kept.get(OTHER, 0.0) + float(times.iloc[_MOST_CAUSES:].sum())
+        minor = times.index.difference([*self.causes, OTHER], sort=False)[_MOST_NAMED:]
+        kept = times.drop(minor).to_dict()
+        if len(minor):
+            kept[OTHER] = kept.get(OTHER, 0.0) + float(times[minor].sum())
         return kept
 
     def cause_at(self, moments: Array) -> Array:
@@ -100,7 +101,7 @@ class HostView:
         launches, gaps = self.activity.launches, self.long_gaps
         assert launches is not None
         returned = launches.returned.groupby(self.activity.starts).min()
-        ready = returned.reindex(gaps.ends, fill_value=np.iinfo(np.int64).max).to_numpy()
+        ready = returned.reindex(gaps.ends, fill_value=NEVER).to_numpy()
         waited = gaps.ends - np.minimum(ready, gaps.ends) >= _SHORT_GAP
         return Intervals(np.maximum(gaps.starts, ready)[waited], gaps.ends[waited])
 

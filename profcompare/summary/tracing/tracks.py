@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from profcompare.model.intervals import Intervals
 from profcompare.model.run import Array, Run
@@ -13,6 +12,7 @@ from profcompare.summary.tracing.gaps import HostView
 from profcompare.summary.tracing.overlap import shared_time
 from profcompare.summary.tracing.picture import picture
 from profcompare.summary.tracing.steps import DEFAULT_STEP, step_ranges, steps_of
+from profcompare.support.errors import UsageError
 
 _KEPT_LENGTHS = 64
 _ODD_GAPS = 0.02  # the share of gaps, and at least three, that may be start-up
@@ -26,24 +26,35 @@ class Traced:
 
 def trace(run: Run, step: str | None = None) -> Traced:
     """No tracks if the run has no timeline."""
+    launches = run.timeline.launches if run.timeline else None
+    if launches is not None and len(launches) != len(run.dispatches):
+        raise UsageError(
+            f"{run.source}: its dispatches no longer match its timeline; choose some with "
+            "dispatches=, or set timeline=None"
+        )
     ranges = step_ranges(run, step)
     tracks, shared = [], None
-    for activity in activities(run):
+    gpus = list(activities(run))
+    steps = [steps_of(activity, ranges) for activity in gpus]
+    wait_for_gpu = _wait_for_gpu(gpus, steps)
+    for activity, own_steps in zip(gpus, steps, strict=True):
         own = shared_time(activity)
         if own is not None:
             shared = np.zeros(len(run.dispatches)) if shared is None else shared
             shared[activity.rows] = own
         overlap = 0.0 if own is None else float(own.sum())
-        tracks.append(_track(activity, ranges, step or DEFAULT_STEP, overlap))
+        name = step or DEFAULT_STEP
+        summary = _steps(activity, own_steps, name, wait_for_gpu) if own_steps else None
+        tracks.append(_track(activity, own_steps, summary, overlap))
     return Traced(tracks=tuple(tracks), shared=shared)
 
 
-def _track(activity: Activity, ranges: pd.DataFrame, step_name: str, overlap: float) -> Track:
+def _track(
+    activity: Activity, steps: Intervals | None, summary: Steps | None, overlap: float
+) -> Track:
     first, last = activity.span
     span = Intervals(np.array([first]), np.array([last]))
-    steps = steps_of(activity, ranges)
     whole = _typical(activity, span)
-    summary = _steps(activity, steps, step_name) if steps else None
     # Steps that only launch the work say nothing of what the GPU waited for.
     typical, windows = whole, span
     if steps and summary and summary.wait_for_gpu:
@@ -75,22 +86,37 @@ def _typical(activity: Activity, windows: Intervals) -> Split:
     return Split(**busy.parts | {"idle": length - busy.busy})
 
 
-def _steps(activity: Activity, steps: Intervals, name: str) -> Steps:
+def _steps(activity: Activity, steps: Intervals, name: str, wait_for_gpu: bool) -> Steps:
     lengths, times = steps.ends - steps.starts, activity.ends - activity.starts
     sample = np.linspace(0, len(lengths) - 1, min(len(lengths), _KEPT_LENGTHS)).astype(int)
-    ran_inside = steps.hold(activity.starts)
-    launched_inside = ran_inside
-    if activity.launches is not None:
-        launched_inside = steps.hold(activity.launches.returned.to_numpy())
     meanwhile = (activity.ends > steps.starts[0]) & (activity.starts < steps.ends[-1])
+    meanwhile |= _launched_within(activity, steps)
     return Steps(
         name=name,
         count=len(lengths),
         typical=_typical(activity, steps),
         lengths=tuple(lengths[sample].astype(float).tolist()),
-        share_of_work=float(times[meanwhile | launched_inside].sum() / max(times.sum(), 1)),
-        wait_for_gpu=bool(2 * times[ran_inside].sum() > times[launched_inside].sum()),
+        share_of_work=float(times[meanwhile].sum() / max(times.sum(), 1)),
+        wait_for_gpu=wait_for_gpu,
     )
+
+
+def _wait_for_gpu(gpus: list[Activity], steps: list[Intervals | None]) -> bool:
+    """Whether more than half as much work runs within the steps as is launched within them."""
+    ran = launched = 0
+    for activity, own in zip(gpus, steps, strict=True):
+        if own:
+            times = activity.ends - activity.starts
+            ran += int(activity.running_kernels.length_within(own.starts, own.ends).sum())
+            launched += min(
+                int(times[_launched_within(activity, own)].sum()), activity.running_kernels.length
+            )
+    return 2 * ran > launched
+
+
+def _launched_within(activity: Activity, steps: Intervals) -> Array:
+    launches = activity.launches
+    return steps.hold(activity.starts if launches is None else launches.returned.to_numpy())
 
 
 def _middle(windows: Intervals, share: float) -> Intervals:

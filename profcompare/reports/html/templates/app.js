@@ -213,4 +213,5 @@ addEventListener("hashchange", arrive);
 for (const row of rows) row.id = row.id.replace("kernel", "row");
 setTheme(theme);
 filter();
+if (byId("timeline")) drawCharts(byId("timeline"), shared.timeline);
 arrive();

@@ -1,0 +1,54 @@
+"""--by operator and --by range: the groups that such rows are made of, and -k among those rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from profcompare.diff.match import choice
+from profcompare.diff.match.alignment import Aligned, align
+from profcompare.diff.question import Question
+from profcompare.summary.summary import Summary
+from profcompare.support.errors import UsageError
+
+_HOW_TO_RECORD = {
+    "operator": "give a PyTorch trace, or an Nsight Systems report made under emit_nvtx",
+    "range": "give a PyTorch trace, an Nsight Systems report, or rocprofv3's --marker-trace",
+}
+
+
+def with_rows(whole: Summary, by: str) -> Summary:
+    """Its launches, grouped by what enclosed them as well."""
+    if not whole.has_host:
+        raise UsageError(f"{whole.source}: has no {by}s, which --by needs; {_HOW_TO_RECORD[by]}")
+    return whole.view(by)
+
+
+def align_rows(wholes: list[Summary], labels: Sequence[str], question: Question) -> list[Aligned]:
+    """-k chooses rows if it names some, and otherwise the kernels in them."""
+    chosen = _rows_named(wholes, question)
+    if chosen is None:
+        return align(wholes, labels, question)
+    aligned = align(wholes, labels, replace(question, kernels=()))
+    return [
+        replace(one, summary=one.summary.keep(one.summary.groups[question.by].isin(x).to_numpy()))
+        for one, x in zip(aligned, chosen, strict=True)
+    ]
+
+
+def _rows_named(wholes: list[Summary], question: Question) -> list[list[str]] | None:
+    rankings = [x.with_columns(kernel=x.groups[question.by]).ranking for x in wholes]
+    if not question.chooses_for_each_run:
+        everyone = list(dict.fromkeys(name for ranking in rankings for name in ranking))
+        rankings = [everyone]
+    chosen = []
+    for words, ranking in zip(question.kernels, rankings, strict=False):
+        found = [_matching(word, ranking) for word in words]
+        if not all(found):
+            return None
+        chosen.append([name for names in found for name in names] or ranking)
+    return (chosen * len(wholes))[: len(wholes)] or None
+
+
+def _matching(word: str, ranking: list[str]) -> list[str]:
+    if choice.is_index(word, ranking):
+        return ranking[int(word) :][:1]
+    return choice.matching(word, ranking)

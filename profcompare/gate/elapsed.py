@@ -1,0 +1,32 @@
+"""Rules on the keys of the timeline. They are of the whole run, and a change is one per step."""
+
+from dataclasses import replace
+
+from profcompare.diff import thresholds
+from profcompare.diff.results import UNSURE, Comparison, Judgement
+from profcompare.summary.timeline import STEP_TIME
+
+
+def has_steps(comparison: Comparison) -> bool:
+    """Whether the default rule on the step applies."""
+    return any(diff.elapsed and diff.elapsed.per_step for diff in comparison.diffs)
+
+
+def judgements(comparison: Comparison, key: str) -> list[Judgement]:
+    """Those to hold to a limit on that key, of which the first beyond it is reported."""
+    elapsed = comparison.diffs[0].elapsed
+    if elapsed is None:
+        return []
+    if key != STEP_TIME:
+        return [elapsed.keys[key]]
+    found = filter(None, (elapsed.keys[key], elapsed.slow_steps))
+    return [replace(one, after=one.after - elapsed.ignored) for one in found]
+
+
+def why_undecided(comparison: Comparison) -> list[str]:
+    """A step that looks far longer never passes."""
+    for one in judgements(comparison, STEP_TIME):
+        if one.verdict == UNSURE and one.percent > thresholds.NEVER_A_PASS:
+            looks = f"A step looks {one.percent:.0f}% longer, and nothing can confirm that."
+            return [f"{looks} {one.reason}"]
+    return []

@@ -1,0 +1,242 @@
+"""The timeline in words and tables: the step, its parts, and what the host did in the gaps."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from profcompare.diff.judge import reasons
+from profcompare.diff.results import (
+    NOISE,
+    SAME,
+    TOTAL,
+    UNSURE,
+    Comparison,
+    Diff,
+    Elapsed,
+    Judgement,
+    Side,
+)
+from profcompare.reports.blocks import Block, SplitTable, Table, Text, letter
+from profcompare.reports.style import Style
+from profcompare.summary import timeline
+from profcompare.summary.timeline import BUSY, IDLE, PARTS, SPAN, STEP_COUNT, STEP_TIME
+from profcompare.support.text import listing, plain
+
+TITLES = {
+    "compute": "compute",
+    "communication": "exposed communication",
+    "copies": "copies",
+    "idle": "idle time",
+}
+_MOST_CAUSES = 3
+_WORTH_TELLING = 0.02  # of the step or the span
+
+
+def has_steps(comparison: Comparison) -> bool:
+    return all(timeline.have_steps(side.tracks) for side in comparison.sides)
+
+
+def is_telling(comparison: Comparison) -> bool:
+    """Of kernels alone on one stream, a timeline adds only idle time that nothing explains."""
+    tracks = [track for side in comparison.sides for track in side.tracks]
+    has_more = any(x.steps or x.host or x.whole.communication for x in tracks)
+    if not all(side.tracks for side in comparison.sides):
+        return False
+    return has_more or any(map(overlaps, comparison.sides))
+
+
+def overlaps(side: Side) -> bool:
+    overlap = sum(track.overlap for track in side.tracks)
+    return overlap > _WORTH_TELLING * sum(track.whole.busy for track in side.tracks)
+
+
+def judgement(diff: Diff) -> Judgement | None:
+    """On the step, if both runs have one."""
+    return diff.elapsed.keys[STEP_TIME] if diff.elapsed and diff.elapsed.per_step else None
+
+
+def headline(comparison: Comparison, diff: Diff) -> str:
+    """Nothing unless both runs have steps."""
+    if not (diff.elapsed and diff.elapsed.per_step):
+        return ""
+    label, baseline, step = diff.side.label, comparison.sides[0].label, diff.elapsed.keys[STEP_TIME]
+    if step.verdict in (NOISE, SAME):
+        within = ", within noise" if step.verdict == NOISE else ""
+        return f"A step of {label} takes as long as one of {baseline}{within}."
+    amount = f"{abs(step.percent):.1f}% {'longer' if step.rise > 0 else 'shorter'}"
+    through = f", mostly through {TITLES[_largest_part(diff.elapsed)]}"
+    if step.verdict == UNSURE:
+        doubt = "but the data cannot confirm that"
+        return f"A step of {label} was {amount} than one of {baseline}{through}, {doubt}."
+    return f"A step of {label} is {amount} than one of {baseline}{through}."
+
+
+def _largest_part(elapsed: Elapsed) -> str:
+    direction = math.copysign(1, elapsed.keys[SPAN].rise)
+    rises = {part: elapsed.keys[f"timeline.{part}"].rise for part in PARTS}
+    known = [part for part in PARTS if not math.isnan(rises[part])]
+    return max(known, key=lambda part: direction * rises[part])
+
+
+def comparison_blocks(comparison: Comparison, number: int, style: Style) -> Iterator[Block]:
+    """Of the run with that number against the baseline."""
+    diff = comparison.diffs[number - 1]
+    if not (diff.elapsed and is_telling(comparison)):
+        return
+    if lead := headline(comparison, diff):
+        yield Text(lead, heading=True)
+    yield _split_table(diff, diff.elapsed, number, style)
+    for text in filter(None, (of_idle(diff.elapsed, style), of_overlap(comparison, diff, style))):
+        yield Text(text, joined=True)
+
+
+def _split_table(diff: Diff, elapsed: Elapsed, number: int, style: Style) -> Table:
+    def row(title: str, before: float, after: float, verdict: str) -> list[str]:
+        times = style.quantities([before, after], "ns")
+        return [title, *times, style.signed_time(after - before), verdict]
+
+    rows = []
+    for part, title in TITLES.items():
+        one = elapsed.keys[f"timeline.{part}"]
+        if one.before > 0 or one.after > 0:
+            rows.append(row(title, one.before, one.after, one.verdict))
+    old, new = elapsed.host
+    for cause in _causes_that_moved(elapsed):
+        rows.append(row(f"- {cause}", old.get(cause, 0), new.get(cause, 0), ""))
+    whole = elapsed.keys[SPAN]
+    rows.append(
+        row("step" if elapsed.per_step else "elapsed", whole.before, whole.after, whole.verdict)
+    )
+    title = "A GPU's time" if diff.capture_factor == 1 else "A GPU's time, at A's length"
+    header = ["In a step" if elapsed.per_step else title, "A", letter(number), "Change", ""]
+    return SplitTable(header, rows, "nrrrv")
+
+
+def _causes_that_moved(elapsed: Elapsed) -> list[str]:
+    """Of those that take or took a part of the time that is worth telling, the furthest first."""
+    old, new = elapsed.host
+    if not (old and new):
+        return []
+    least = _WORTH_TELLING * min(elapsed.keys[SPAN].before, elapsed.keys[SPAN].after)
+    causes = [x for x in old | new if max(old.get(x, 0), new.get(x, 0)) >= least]
+    return sorted(causes, key=lambda x: -abs(new.get(x, 0) - old.get(x, 0)))[:_MOST_CAUSES]
+
+
+def of_idle(elapsed: Elapsed, style: Style) -> str:
+    idle, (old, new) = elapsed.keys[IDLE], elapsed.host
+    is_small = abs(idle.rise) < _WORTH_TELLING * elapsed.keys[SPAN].before
+    if not (idle.is_confirmed or idle.verdict == UNSURE) or is_small:
+        return ""
+    amount = style.quantity(abs(idle.rise), "ns") + (" a step" if elapsed.per_step else "")
+    sentence = f"The GPU's idle time {'rose' if idle.rise > 0 else 'fell'} by {amount}"
+    if not (old and new):
+        return f"{sentence}."
+    shares = {x: (new.get(x, 0) - old.get(x, 0)) / idle.rise for x in old | new}
+    cause = max(shares, key=shares.__getitem__)
+    before, after = style.quantities([old.get(cause, 0), new.get(cause, 0)], "ns")
+    most = "mostly" if shares[cause] > 0.5 else "most of all"
+    return f"{sentence}, {most} in {cause} ({before} -> {after})."
+
+
+def of_overlap(comparison: Comparison, diff: Diff, style: Style) -> str:
+    if not diff.elapsed or diff.judgements[TOTAL].reason != reasons.OVERLAP:
+        return ""
+    sides = (comparison.sides[0], diff.side)
+    shares = [_overlap_share(side) for side in sides]
+    more, less = sides if shares[0] > shares[1] else sides[::-1]
+    whole, busy = diff.elapsed.keys[SPAN], diff.elapsed.keys[BUSY]
+    what = "The step" if diff.elapsed.per_step else "Elapsed time"
+    if not diff.elapsed.per_step and whole.rise * busy.rise < 0:
+        what, whole = "The GPU's busy time", busy
+    before, after = style.quantities([whole.before, whole.after], "ns")
+    return (
+        f"Kernels overlap more in {more.label} than in {less.label}. "
+        f"{what} {'rose' if whole.rise > 0 else 'fell'} from {before} to {after}."
+    )
+
+
+def _overlap_share(side: Side) -> float:
+    busy = sum(track.whole.busy for track in side.tracks)
+    return sum(track.overlap for track in side.tracks) / busy if busy else 0
+
+
+def of_sum(comparison: Comparison, side: Side, style: Style) -> str:
+    """What a total is, where it is more than the time that passed."""
+    if not overlaps(side):
+        return ""
+    gpus = len(side.tracks) // side.repeats
+    total, busy = (comparison.value(side, TOTAL, key) for key in ("time.total", BUSY))
+    summed, passed = style.quantities([total, busy], "ns")
+    over, whose = ("streams", "the GPU") if gpus < 2 else (f"streams and {gpus} GPUs", "each")
+    return (
+        f"{side.label}: kernels overlap, so their {summed} are a sum over {over}; "
+        f"{whose} was busy for {passed}."
+    )
+
+
+def run_blocks(comparison: Comparison, side: Side, style: Style) -> Iterator[Block]:
+    """Where the time of a single run went."""
+    if not is_telling(comparison):
+        return
+    per_step = timeline.have_steps(side.tracks)
+    split = timeline.typical_split(side.tracks, per_step)
+    host = sorted(timeline.host_time(side.tracks).items(), key=lambda cause: -cause[1])
+    times = {TITLES[part]: time for part, time in split.parts.items() if time > 0}
+    for cause, time in host[:_MOST_CAUSES]:
+        if time >= _WORTH_TELLING * split.total:
+            times[f"- {cause}"] = time
+    times["step" if per_step else "elapsed"] = split.total
+    rows = [
+        [title, style.quantity(time, "ns"), f"{100 * time / split.total:.1f}%"]
+        for title, time in times.items()
+        if split.total
+    ]
+    yield SplitTable(["In a step" if per_step else "A GPU's time", "Time", "Share"], rows, "nrr")
+
+
+def cause(comparison: Comparison, key: str) -> str:
+    """Why a key of the timeline rose, for a finding of the gate."""
+    diff, style = comparison.diffs[0], Style()
+    if not diff.elapsed or key == STEP_COUNT:
+        return ""
+    if key == IDLE:
+        return of_idle(diff.elapsed, style)
+    if key not in (STEP_TIME, SPAN):
+        return ""
+    parts = {title: diff.elapsed.keys[f"timeline.{part}"] for part, title in TITLES.items()}
+    least = _WORTH_TELLING * diff.elapsed.keys[SPAN].before
+    moved = sorted((x for x in parts if abs(parts[x].rise) >= least), key=lambda x: -parts[x].rise)
+    terms = listing(f"{style.signed_time(parts[title].rise)} {title}" for title in moved)
+    return " ".join(filter(None, (terms and f"That is {terms}.", of_idle(diff.elapsed, style))))
+
+
+def describe_run(side: Side) -> dict[str, Any] | None:
+    """For JSON: a typical step or else the whole capture, and each GPU's own."""
+    if not side.tracks:
+        return None
+    per_step = timeline.have_steps(side.tracks)
+
+    def times(tracks: Sequence[timeline.Track]) -> dict[str, Any]:
+        split = timeline.typical_split(tracks, per_step)
+        return {f"{part}_ns": plain(time) for part, time in split.parts.items()}
+
+    return {
+        "per": "step" if per_step else "capture",
+        **times(side.tracks),
+        "host_ns": {cause: plain(x) for cause, x in timeline.host_time(side.tracks).items()},
+        "gpus": [{"rank": plain(x.rank), "gpu": plain(x.gpu), **times([x])} for x in side.tracks],
+    }
+
+
+def describe_diff(diff: Diff) -> dict[str, Any] | None:
+    if not diff.elapsed:
+        return None
+    keys = {}
+    for key, one in diff.elapsed.keys.items():
+        figures = {"baseline": plain(one.before), "value": plain(one.after)}
+        keys[key] = {"verdict": one.verdict, **figures, "change_pct": plain(one.percent)}
+    return {
+        "per": "step" if diff.elapsed.per_step else "capture",
+        "idle": of_idle(diff.elapsed, Style()) or None,
+        "keys": keys,
+    }
