@@ -1,23 +1,26 @@
 """Measures false alarms and detection on repeats of unchanged programs.
 
-    python benchmarks/error_rates.py CORPUS/repeats
+    python benchmarks/error_rates.py FOLDER...
 
-Slowdowns are synthetic: the time and the cycle counters of some kernels of 50 us or more are
-scaled in a copy of one side, so every trial also carries the real noise between the runs.
+Each folder holds runs of one program on one GPU. Slowdowns are synthetic: the time and the cycle
+counters of ten kernels of 50 us or more are scaled, so every trial also carries the real noise
+between the runs.
 """
 
 import random
 import sys
+import tempfile
 from dataclasses import replace
-from itertools import combinations, permutations
 from pathlib import Path
 
 import numpy as np
 
 import profcompare
 
-SLOWDOWNS = (2, 3, 4, 5, 6, 8, 10, 11, 12, 13, 15, 20)
-TRIALS, KERNELS_A_TRIAL = 30, 10
+SLOWDOWNS = (3, 4, 6, 8, 12, 15)  # percent
+QUIET_TRIALS, SLOWED_TRIALS, KERNELS_A_TRIAL = 60, 10, 10
+SIDES = {"one run a side": (1, 1), "three a side": (3, 3), "eight against one": (8, 1)}
+HISTORY = 12  # runs, if there are that many
 ANY_CONFIRMED_SLOWDOWN = {
     "defaults": True,
     "rules": [{"name": "worse", "metric": "time.mean", "max_increase": "0%"}],
@@ -31,50 +34,102 @@ def slowed(run, kernels, percent):
     return replace(run, dispatches=dispatches, counters=run.counters.assign(**cycles))
 
 
-def sides(runs, size, rng):
-    chosen = rng.sample(runs, 2 * size)
-    return chosen[:size], chosen[size:]
+class Trials:
+    def __init__(self, folder):
+        self.runs = [profcompare.load(path) for path in sorted(folder.iterdir())]
+        self.rng = random.Random(1)
+        launches = self.runs[0].dispatches
+        self.long_kernels = sorted(set(launches.kernel[launches.duration >= 50_000]))
+
+    def sides(self, sizes):
+        chosen = self.rng.sample(self.runs, sum(sizes))
+        return chosen[: sizes[0]], chosen[sizes[0] :]
+
+    def victims(self):
+        return self.rng.sample(self.long_kernels, KERNELS_A_TRIAL)
+
+    def history(self):
+        runs = self.rng.sample(self.runs, min(HISTORY, len(self.runs)))
+        return [replace(run, source=f"run{number}") for number, run in enumerate(runs)]
 
 
-def unchanged(runs, rng):
-    alarms = [not profcompare.check(a, b).passed for a, b in permutations(runs, 2)]
-    print(f"  gate alarms, one run a side: {sum(alarms)} of {len(alarms)}")
-    alarms = [not profcompare.check(*sides(runs, 3, rng)).passed for _ in range(TRIALS)]
-    print(f"  gate alarms, three a side: {sum(alarms)} of {len(alarms)}")
-    shares, causes = [], 0
-    for pair in combinations(runs, 2):
-        result = profcompare.compare(*pair)
-        verdicts = result.table.verdict[result.table.run == result.labels[1]]
-        shares.append(100 * verdicts.isin(["better", "worse", "changed"]).mean())
-        causes += result.kernels.summary.str.contains("cause|, but").any()
-    print(f"  rows called real: mean {np.mean(shares):.2f}%, worst pair {max(shares):.2f}%")
-    print(f"  pairs that were offered a cause: {causes} of {len(shares)}")
+def unchanged_sides(trials, sizes):
+    """Whether the gate raised an alarm, and whether any kernel was called slower."""
+    result = profcompare.check(*trials.sides(sizes), ANY_CONFIRMED_SLOWDOWN)
+    is_ours = result.failures.rule == "worse"
+    return {"gate alarms": (~is_ours).any() or bool(result.undecided), "any worse": is_ours.any()}
 
 
-def detection(runs, size, rng):
-    launches = runs[0].dispatches
-    long = sorted(set(launches.kernel[launches.duration >= 50_000]))
-    for percent in SLOWDOWNS if long else ():
-        caught = {"worse": 0, "time": 0}
-        for _ in range(TRIALS):
-            base, new = sides(runs, size, rng)
-            kernels = rng.sample(long, KERNELS_A_TRIAL)
-            new = [slowed(run, kernels, percent) for run in new]
-            failures = profcompare.check(base, new, ANY_CONFIRMED_SLOWDOWN).failures
-            for rule in caught:
-                caught[rule] += failures.kernel[failures.rule == rule].isin(kernels).sum()
-        worse, gate = (100 * count / (TRIALS * KERNELS_A_TRIAL) for count in caught.values())
-        print(f"  {size} a side, {percent}% slower: called worse {worse:.0f}%, gate {gate:.0f}%")
+def slowed_sides(trials, sizes, percent):
+    (base, new), kernels = trials.sides(sizes), trials.victims()
+    new = [slowed(run, kernels, percent) for run in new]
+    failures = profcompare.check(base, new, ANY_CONFIRMED_SLOWDOWN).failures
+    caught = failures.rule[failures.kernel.isin(kernels)]
+    shares = {"worse": (caught == "worse").sum(), "gate": (caught == "time").sum()}
+    return {name: count / len(kernels) for name, count in shares.items()}
 
 
-def main(repeats):
-    for folder in sorted(repeats.iterdir()):
-        print(folder.name, flush=True)
-        runs, rng = [profcompare.load(path) for path in sorted(folder.iterdir())], random.Random(1)
-        unchanged(runs, rng)
-        for size in (1, 3):
-            detection(runs, size, rng)
+def lasting_changes(runs):
+    return profcompare.history(runs).changes.query("kind != 'spike'")
+
+
+def unchanged_history(trials):
+    return {"a step or drift": not lasting_changes(trials.history()).empty}
+
+
+def slowed_history(trials, percent):
+    """A step must be placed at its very run. A drift reaches twice the step."""
+    runs, kernels = trials.history(), trials.victims()
+    start, last = trials.rng.randint(3, len(runs) - 3), len(runs) - 1
+    steps = lasting_changes(
+        [slowed(x, kernels, percent * (n >= start)) for n, x in enumerate(runs)]
+    )
+    rises = lasting_changes(
+        [slowed(x, kernels, 2 * percent * n / last) for n, x in enumerate(runs)]
+    )
+    placed = [list(steps.run[steps.kernel == kernel]) == [f"run{start}"] for kernel in kernels]
+    found = [(rises.change_pct[rises.kernel == kernel] > 0).any() for kernel in kernels]
+    return {"step": np.mean(placed), "drift": np.mean(found)}
+
+
+def unchanged_update(trials, sizes):
+    base, new = trials.sides(sizes)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "base.json")
+        profcompare.snapshot(base, path)
+        before = path.read_bytes()
+        profcompare.snapshot(new, path, update=True)
+        return {"rewritten": path.read_bytes() != before}
+
+
+def count(title, trial, *arguments):
+    results = [trial(*arguments) for _ in range(QUIET_TRIALS)]
+    counts = (f"{name} {sum(x[name] for x in results)} of {len(results)}" for name in results[0])
+    print(f"  {title}, unchanged: {', '.join(counts)}", flush=True)
+
+
+def share(title, trial, *arguments):
+    for percent in SLOWDOWNS:
+        results = [trial(*arguments, percent) for _ in range(SLOWED_TRIALS)]
+        shares = (f"{name} {np.mean([x[name] for x in results]):.0%}" for name in results[0])
+        print(f"  {title}, {percent}% slower: {', '.join(shares)}", flush=True)
+
+
+def measure(folder):
+    trials = Trials(folder)
+    print(f"{folder.name}, {len(trials.runs)} runs", flush=True)
+    can_be_slowed = len(trials.long_kernels) >= KERNELS_A_TRIAL
+    for title, sizes in SIDES.items():
+        if sum(sizes) <= len(trials.runs):
+            count(title, unchanged_sides, trials, sizes)
+            count(f"{title}, --update", unchanged_update, trials, sizes)
+            if can_be_slowed:
+                share(title, slowed_sides, trials, sizes)
+    count("history", unchanged_history, trials)
+    if can_be_slowed:
+        share("history", slowed_history, trials)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    for argument in sys.argv[1:]:
+        measure(Path(argument))
