@@ -7,7 +7,7 @@ from pathlib import Path
 from profcompare.diff import thresholds as limits
 from profcompare.diff.compare import compare
 from profcompare.diff.question import Question
-from profcompare.diff.results import CHANGED, REAL, TOTAL, UNSURE, Comparison
+from profcompare.diff.results import REAL, TOTAL, UNSURE, Comparison, Diff
 from profcompare.model.kernel_names import is_of_runtime
 from profcompare.pipeline.request import Request
 from profcompare.pipeline.selections import with_selection
@@ -91,19 +91,14 @@ def _doubts(comparison: Comparison, changed: Collection[int]) -> Iterator[str]:
 
 
 def _what_changed(comparison: Comparison, row: int) -> str:
-    diff, name = comparison.diffs[0], comparison.name(row)
-    old, new = (side.run for side in comparison.sides)
-    if old.names[row] != new.names[row]:
-        return "renamed" if row in diff.pairings else "added" if new.names[row] else "removed"
+    diff = comparison.diffs[0]
+    old, new = (side.run.names[row] for side in comparison.sides)
+    if old != new:
+        return "renamed" if old and new else "added" if new else "removed"
     found = []
-    judgement = diff.judgements[row]
-    # A total can be confirmed through kernels that are not confirmed one by one.
-    is_real = judgement.is_confirmed or judgement.verdict == CHANGED
-    is_real |= judgement.verdict == UNSURE and diff.judgements[TOTAL].basis == "breadth"
-    if is_real and not is_of_runtime(name):
-        found.append(f"time {judgement.percent:+.1f}%")
-    work = diff.split["calls"][row] or diff.split["mix"][row]
-    if abs(work) > 0 and diff.capture_factor == 1 and _calls_moved(comparison, row):
+    if _time_changed(diff, row) and not is_of_runtime(comparison.name(row)):
+        found.append(f"time {diff.judgements[row].percent:+.1f}%")
+    if _work_changed(diff, row):
         found.append("calls or launch shapes")
     for key in filter(comparison.column.__contains__, (*FACTS, *COUNTS)):
         at = (row, comparison.column[key])
@@ -113,8 +108,17 @@ def _what_changed(comparison: Comparison, row: int) -> str:
     return ", ".join(found)
 
 
-def _calls_moved(comparison: Comparison, row: int) -> bool:
-    parts = comparison.diffs[0].account.parts([row])
+def _time_changed(diff: Diff, row: int) -> bool:
+    judgement = diff.judgements[row]
+    if judgement.verdict == UNSURE:  # many such kernels can confirm the total between them
+        return diff.judgements[TOTAL].basis == "breadth"
+    return judgement.verdict in REAL
+
+
+def _work_changed(diff: Diff, row: int) -> bool:
+    if not (diff.split["calls"][row] or diff.split["mix"][row]):
+        return False
+    parts = diff.account.parts([row])
     return parts["calls"].is_confirmed or parts["mix"].is_confirmed
 
 

@@ -52,10 +52,8 @@ class Search:
             timed, witnessed = (_Around.of(x, suspect, start, stop) for x in (values, agreed))
             # A line fixes the ends of a drift better than the few runs there do.
             shift = suspect if one.kind == DRIFT else timed.shift
-            if _agree(suspect, timed.shift, witnessed.shift) and self._is_large(shift, timed):
-                is_chance = one.kind == STEP and timed.could_be_chance(values)
-                if one.kind == SPIKE or (witnessed.is_clean() and not is_chance):
-                    found.append(shift)
+            if _stands_up(suspect, timed, witnessed) and self._is_large(shift, timed):
+                found.append(shift)
         return found
 
     def _noise(self, logs: Array) -> float:
@@ -79,15 +77,15 @@ class _Around:
     shift: Shift  # with their medians for its levels
     old: Array
     new: Array
+    series: Array
 
     @classmethod
     def of(cls, series: Array, shift: Shift, start: int, stop: int) -> "_Around":
         old, new = series[start : shift.first], series[shift.last : stop]
         if shift.kind == SPIKE:
             old, new = np.concatenate([old, new[1:]]), series[shift.first : shift.last + 1]
-        return cls(
-            replace(shift, before=float(np.median(old)), after=float(np.median(new))), old, new
-        )
+        shift = replace(shift, before=float(np.median(old)), after=float(np.median(new)))
+        return cls(shift=shift, old=old, new=new, series=series)
 
     @property
     def fewest(self) -> int:
@@ -99,8 +97,9 @@ class _Around:
         wrong = sign * (self.old - middle) > 0, sign * (self.new - middle) < 0
         return all(side.mean() <= 1 / 5 for side in wrong)
 
-    def could_be_chance(self, series: Array) -> bool:
+    def could_be_chance(self) -> bool:
         """Some kernels flip between two times, and then a few runs in a row can be alike."""
+        series = self.series
         for level, runs in ((self.shift.before, self.old), (self.shift.after, self.new)):
             reach = abs(self.shift.size) / 4
             visits = [len(list(x)) for there, x in groupby(abs(series - level) < reach) if there]
@@ -111,9 +110,13 @@ class _Around:
         return False
 
 
-def _agree(suspect: Shift, *shown: Shift) -> bool:
-    shares = [one.size / suspect.size for one in shown]
-    return min(shares) >= limits.CYCLES_MUST_SHOW * max(1, *shares)
+def _stands_up(suspect: Shift, timed: _Around, witnessed: _Around) -> bool:
+    shown = [one.shift.size / suspect.size for one in (timed, witnessed)]
+    if min(shown) < limits.CYCLES_MUST_SHOW * max(1, *shown):
+        return False
+    if suspect.kind == STEP and timed.could_be_chance():
+        return False
+    return suspect.kind == SPIKE or witnessed.is_clean()
 
 
 def noise_of(logs: Array, least: float) -> float:

@@ -76,26 +76,31 @@ def _batched(matched: Matched, calls: list[Array], growth: Array) -> list[int]:
 def _chains(matched: Matched, side: int, whole: Summary) -> list[_Chain]:
     names = matched.runs[side].names[:-1]
     row_of = {name: row for row, name in enumerate(names) if name and not is_of_runtime(name)}
-    chain_of = {
-        row: _Chain({row}, set(), set()) for row in row_of.values() if not matched.paired[row]
-    }
-    if not chain_of:
+    unpaired = [row for row in row_of.values() if not matched.paired[row]]
+    if not unpaired:
         return []
     steps = []
     for name, earlier in whole.predecessors.items():
         if name in row_of and earlier in row_of:
             steps.append((row_of[earlier], row_of[name]))
-    for first, second in steps:
-        if first in chain_of and second in chain_of and chain_of[first] is not chain_of[second]:
-            smaller, larger = sorted((chain_of[first], chain_of[second]), key=lambda x: len(x.rows))
-            larger.rows.update(smaller.rows)
-            chain_of |= dict.fromkeys(smaller.rows, larger)
+    chain_of = _linked(unpaired, steps)
     for first, second in steps:
         if first in chain_of and second not in chain_of:
             chain_of[first].precedes.add(second)
         elif second in chain_of and first not in chain_of:
             chain_of[second].follows.add(first)
     return list({id(chain): chain for chain in chain_of.values()}.values())
+
+
+def _linked(rows: list[int], steps: list[tuple[int, int]]) -> dict[int, _Chain]:
+    """Each row's chain: those of the rows that run right before or after one another."""
+    chain_of = {row: _Chain({row}, set(), set()) for row in rows}
+    for first, second in steps:
+        if first in chain_of and second in chain_of and chain_of[first] is not chain_of[second]:
+            smaller, larger = sorted((chain_of[first], chain_of[second]), key=lambda x: len(x.rows))
+            larger.rows.update(smaller.rows)
+            chain_of |= dict.fromkeys(smaller.rows, larger)
+    return chain_of
 
 
 def _side_by_side(olds: list[_Chain], news: list[_Chain]) -> list[tuple[_Chain, _Chain]]:
