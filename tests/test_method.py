@@ -271,3 +271,12 @@ def test_a_shape_decides_a_level_kernel_from_a_tenth(after, expected):
         verdict(workload("a", counted(100), large), workload("b", counted(after), large))
         == expected
     )
+
+
+@pytest.mark.parametrize(("shared", "expected"), [(60, "better"), (70, "same")])
+def test_shared_grids_stand_for_a_kernel_from_a_quarter_of_its_time(shared, expected):
+    """A reduction whose first pass halves its grid: 60 is 23% of 260 us, and 70 is 26% of 270."""
+    last_pass = counted(shared, Grid_Size=256)
+    base = workload("a", counted(400, Grid_Size=1 << 20), last_pass)
+    new = workload("b", counted(200, Grid_Size=1 << 19), last_pass)
+    assert verdict(base, new) == expected

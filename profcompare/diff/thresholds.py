@@ -75,6 +75,7 @@ SLICE_SHARE = 0.1  # one shape or GPU that moves this far decides a kernel whose
 MOST_UNTIMED = 0.1  # of a run's time, for its total to be judged
 
 # Other work
+SHARED_SHAPES = 0.25  # of a kernel's time in either run, for them to stand for the kernel
 CAPTURE_TOLERANCE = 0.05
 SET_UP_SHARE = 0.1
 BATCHING = 1.5  # times the calls

@@ -32,7 +32,7 @@ _MIXED = (
     "The mix of launch shapes changed. Change and verdict are for the shapes that both runs have, "
     "weighted by the baseline's calls. See each with --by shape."
 )
-_RESHAPED = "A new launch shape: no grid size is in both runs, so whole kernels are compared."
+_RESHAPED = "A new launch shape: the work runs on other grids, so whole kernels are compared."
 _WARM_UP = "One slow launch, such as the first, moves the mean. The verdict is reached without it."
 _MOST_WILD = 3  # launches that get a note of their own
 

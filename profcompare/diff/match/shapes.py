@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from profcompare.diff import thresholds as limits
 from profcompare.diff.match.capture import Capture
 from profcompare.diff.match.places import places_of
 from profcompare.metrics.values import Pool, Values
@@ -28,7 +29,7 @@ class Cells:
     row: Array
     shape: Array
     place: Array
-    is_whole_kernel: Array  # since the runs share none of its shapes
+    is_whole_kernel: Array  # since the runs share hardly any of its shapes
     place_names: list[str]
 
     def __len__(self) -> int:
@@ -43,7 +44,7 @@ class Matched:
     weights: tuple[Array, Array]  # of each group: the baseline's calls of its shape
     paired: Array  # by row, as are the rest
     mixed: Array  # the mix of shapes differs
-    reshaped: Array  # no shape is shared, so whole kernels are compared
+    reshaped: Array  # hardly a shape is shared, so whole kernels are compared
     unshared_calls: Array  # the second run's, in shapes that the baseline lacks
 
     @cached_property
@@ -120,9 +121,9 @@ def input_codes(runs: tuple[Values, Values]) -> tuple[list[Array], list[str]]:
 
 def _shapes(runs: tuple[Values, Values], rows: Array, in_run: Array) -> tuple[Array, Array]:
     """A code for each group's shape, as exact as the runs have in common."""
-    member, grid, workgroup = (
+    member, grid, workgroup, time = (
         np.concatenate([one.summary.groups[name].to_numpy(dtype=float) for one in runs])
-        for name in ("member", "grid", "workgroup")
+        for name in ("member", "grid", "workgroup", "total")
     )
     alike = combination_codes(rows, np.concatenate(input_codes(runs)[0]))
     shape = combination_codes(alike, member, grid, workgroup)
@@ -131,11 +132,20 @@ def _shapes(runs: tuple[Values, Values], rows: Array, in_run: Array) -> tuple[Ar
     shape = combination_codes(alike, member, grid, workgroup)
     is_whole = np.zeros(len(rows), dtype=bool)
     for scope in (combination_codes(alike, member), alike, rows):
-        shares_a_shape = np.bincount(scope, _in_both(shape, in_run))[scope] > 0
-        whole = _in_both(scope, in_run) & ~shares_a_shape
+        whole = _in_both(scope, in_run) & _is_reshaped(scope, _in_both(shape, in_run), in_run, time)
         shape = combination_codes(scope, np.where(whole, -1, shape))
         is_whole |= whole
     return shape, is_whole
+
+
+def _is_reshaped(kernel: Array, is_shared: Array, in_run: Array, time: Array) -> Array:
+    """For each group: its kernel shares no shape, or only ones that say little in either run."""
+    shares = []
+    for side in (in_run, ~in_run):
+        spent = np.nan_to_num(time) * side
+        shares.append(np.bincount(kernel, spent * is_shared) / np.bincount(kernel, spent))
+    shares_none = np.bincount(kernel, is_shared) == 0
+    return (shares_none | (np.maximum(*shares) < limits.SHARED_SHAPES))[kernel]
 
 
 def _cells(
