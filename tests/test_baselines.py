@@ -5,6 +5,7 @@ import random
 from pathlib import Path
 
 import pytest
+import traces
 from support import as_json, cli, flat, refusal
 from synthetic import launch, workload
 
@@ -152,3 +153,16 @@ def test_only_a_snapshot_is_updated():
     BASE.write_text('{"my": "notes"}')
     assert "not a snapshot" in refusal("snapshot", "-p", run(0), "--update", BASE)
     assert stored() == {"my": "notes"}
+
+
+def test_an_update_takes_a_changed_timeline_and_keeps_the_operators_in_step():
+    def night(name, **changes):
+        return traces.pytorch(f"{name}.json", traces.training(steps=12, **changes))
+
+    profcompare.snapshot(night("first"), BASE)
+    waiting, slower = night("waiting", load=9000), night("slower", load=9000, gemm=1500)
+    assert not profcompare.check(BASE, waiting).passed
+    assert list(profcompare.snapshot(waiting, BASE, update=True)) == ["(all)"]
+    assert profcompare.check(BASE, waiting).passed
+    assert list(profcompare.snapshot(slower, BASE, update=True)) == ["gemm", "(all)"]
+    assert set(profcompare.compare(BASE, slower, by="operator").kernels.verdict) == {"same"}

@@ -8,7 +8,7 @@ from profcompare.diff import thresholds as limits
 from profcompare.diff.compare import compare
 from profcompare.diff.question import Question
 from profcompare.diff.results import REAL, TOTAL, UNSURE, Comparison, Diff
-from profcompare.model.kernel_names import is_of_runtime
+from profcompare.model.kernel_names import ALL, is_of_runtime
 from profcompare.pipeline.request import Request
 from profcompare.pipeline.selections import with_selection
 from profcompare.pipeline.snapshots import snapshot_of
@@ -50,7 +50,9 @@ def _update(path: Path, stored: Content, fresh: Content) -> Update:
     changed = {row: what for row in diff.ranking if (what := _what_changed(comparison, row))}
     old_names, new_names = comparison.sides[0].run.names, diff.side.run.names
     changes = {new_names[row] or old_names[row] or "": what for row, what in changed.items()}
-    notes = list(_doubts(comparison, changed))
+    taken, notes = set(changes), list(_doubts(comparison, changed))
+    if moved := _timeline_changes(diff):
+        changes[ALL] = moved
     if not changes:
         return Update(content=None, notes=notes)
     tags = old.tags | new.tags
@@ -58,10 +60,17 @@ def _update(path: Path, stored: Content, fresh: Content) -> Update:
         because = "the captures differ in length"
         return Update(content=fresh | {"tags": tags}, changes=changes, whole_because=because)
     if stored["version"] != file.VERSION:
-        stored = content_of(old, old.counter_names, {}) | {"producer": stored["producer"]}
+        stored = content_of(old, old.counter_names, {})
     kept = {old_names[row] or "" for row in diff.ranking if row not in changed}
-    content = _joined(stored, kept, fresh, set(changes)) | {"tags": tags}
+    content = _joined(stored, kept, fresh, taken) | {"tags": tags}
+    if moved:
+        content["timeline"] = fresh["timeline"]
     return Update(content=content, changes=changes, notes=notes)
+
+
+def _timeline_changes(diff: Diff) -> str:
+    keys = diff.elapsed.keys if diff.elapsed else {}
+    return ", ".join(key for key, judgement in keys.items() if judgement.is_confirmed)
 
 
 def _require_the_same_job(
@@ -124,12 +133,22 @@ def _work_changed(diff: Diff, row: int) -> bool:
 
 def _joined(stored: Content, kept: set[str], fresh: Content, taken: set[str]) -> Content:
     """The stored snapshot, with those kernels of its own and these of the fresh one."""
-    runs = max(stored.get("runs", 1), fresh["runs"])
-    kernels = {}
-    for source, names in ((stored, kept), (fresh, taken)):
-        for name in names & source["kernels"].keys():
-            kernel = {"runs": source.get("runs", 1), **source["kernels"][name]}
-            kernels[name] = {k: x for k, x in kernel.items() if (k, x) != ("runs", runs)}
-    # The quantiles of all launches together cannot be had from those of the kernels.
-    unknown = {"median": None, "p95": None}
-    return stored | {"runs": runs, **unknown, "kernels": dict(sorted(kernels.items()))}
+    runs = max(stored["runs"], fresh["runs"])
+
+    def joined(of_stored: Content, of_fresh: Content) -> Content:
+        kernels = {}
+        for source, its_kernels, names in ((stored, of_stored, kept), (fresh, of_fresh, taken)):
+            for name in names & its_kernels.keys():
+                kernel = {"runs": source["runs"], **its_kernels[name]}
+                kernels[name] = {k: x for k, x in kernel.items() if (k, x) != ("runs", runs)}
+        return dict(sorted(kernels.items()))
+
+    content = stored | {"runs": runs, "kernels": joined(stored["kernels"], fresh["kernels"])}
+    if kept != stored["kernels"].keys() or taken:
+        # The quantiles of all launches cannot be had from those of the kernels.
+        content |= {"median": None, "p95": None}
+    if "enclosed" in stored:
+        views = fresh.get("enclosed", {})
+        both = stored["enclosed"].keys() & views.keys()
+        content["enclosed"] = {by: joined(stored["enclosed"][by], views[by]) for by in sorted(both)}
+    return content

@@ -42,7 +42,7 @@ def history_of(points: Sequence[Point], patterns: Sequence[str], notes: Sequence
     kernels = _chosen(table, patterns)
     found = [
         trends.total_trend(table, kernels, stretches),
-        *trends.timeline_trends(points, stretches),
+        *trends.timeline_trends(points, table, stretches),
         *trends.kernel_trends(table, kernels, stretches),
     ]
     notes += _caveats(points, table, found[0], stretches)
@@ -95,7 +95,7 @@ def _caveats(
 ) -> Iterator[str]:
     if any(point.system.synthetic for point in points):
         yield "Synthetic data: these values are modelled, not measured on a GPU."
-    if table.is_rescaled:
+    if (table.lengths != 1).any():
         yield "The captures differ in length, so calls and totals are scaled to that of the first."
     short = [x for x in stretches if x.stop - x.start < limits.FEWEST_RUNS]
     if unjudged := [point.label for runs in short for point in points[runs]]:

@@ -18,7 +18,7 @@ class Table:
     names: Array  # None where a run lacks the kernel
     figures: dict[str, Array]  # calls are per capture as long as the first
     witnessed: Array  # the time that the timer and the cycle counters agree on
-    is_rescaled: bool  # some captures are longer than others
+    lengths: Array  # of each capture, over that of the first
 
 
 def table_of(lineage: Lineage, stretches: list[slice]) -> Table:
@@ -38,9 +38,8 @@ def table_of(lineage: Lineage, stretches: list[slice]) -> Table:
     for runs in stretches:
         facts = hardware.constants(lineage.points[runs.start].system)
         witnessed[runs] = _witnessed({key: x[runs] for key, x in figures.items()}, facts)
-    return Table(
-        names=names, figures=figures, witnessed=witnessed, is_rescaled=(factors != 1).any()
-    )
+    lengths = np.median(factors, axis=1)
+    return Table(names=names, figures=figures, witnessed=witnessed, lengths=lengths)
 
 
 def _capture_factors(calls: Array, times: Array) -> Array:

@@ -15,6 +15,7 @@ from profcompare.series.point import CALLS, COUNTS, FACTS, TIME, Point
 from profcompare.series.results import SPIKE, Shift, Trend
 from profcompare.series.search import Search, noise_of
 from profcompare.series.table import Table
+from profcompare.summary.timeline import STEP_TIME
 
 TOTAL_TIME = "time.total"
 
@@ -34,9 +35,16 @@ def total_trend(table: Table, kernels: list[int], stretches: list[slice]) -> Tre
     return _of_whole_run(TOTAL_TIME, total, _OF_TIME.shifts(total, witnessed, stretches))
 
 
-def timeline_trends(points: Sequence[Point], stretches: list[slice]) -> Iterator[Trend]:
-    keys = dict.fromkeys(key for point in points for key in point.timeline)
-    series = {key: np.array([x.timeline.get(key, np.nan) for x in points]) for key in keys}
+def timeline_trends(
+    points: Sequence[Point], table: Table, stretches: list[slice]
+) -> Iterator[Trend]:
+    """Of a typical step if any run has steps, and else of captures as long as the first."""
+    per_step = any(STEP_TIME in point.timeline for point in points)
+    timelines = [x.timeline if (STEP_TIME in x.timeline) == per_step else {} for x in points]
+    series = {}
+    for key in dict.fromkeys(key for timeline in timelines for key in timeline):
+        values = np.array([timeline.get(key, np.nan) for timeline in timelines])
+        series[key] = values if per_step else values / table.lengths
     # A part of the step matters by the step, which is the longest of them, and not by itself.
     step = max(map(np.nanmedian, series.values()), default=0)
     search = Search(

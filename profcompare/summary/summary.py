@@ -221,12 +221,16 @@ def merge(parts: Sequence[Summary]) -> Summary:
         tags=_shared_tags(parts),
         tracks=sum((part.tracks for part in parts), ()) if all(x.tracks for x in parts) else (),
         has_host=any(part.has_host for part in parts),
-        views={
-            by: merge([replace(part.view(by), views={}, tracks=()) for part in parts])
-            for by in ENCLOSING
-            if any(by in part.views for part in parts)
-        },
+        views=_merged_views(parts),
     )
+
+
+def _merged_views(parts: Sequence[Summary]) -> dict[str, Summary]:
+    views = {}
+    for by in ENCLOSING:
+        if any(by in part.views for part in parts):
+            views[by] = merge([replace(part.view(by), views={}, tracks=()) for part in parts])
+    return views
 
 
 def _shared_tags(parts: Sequence[Summary]) -> dict[str, str]:

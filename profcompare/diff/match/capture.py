@@ -26,28 +26,46 @@ def capture_of(baseline: Summary, run: Summary, baseline_of: dict[str, str]) -> 
         return _by_steps(baseline, run, baseline_of)
     if _calls(baseline) == {baseline_of.get(name, ""): n for name, n in _calls(run).items()}:
         return Capture()
+    return _by_calls(baseline, run, baseline_of)
+
+
+def _by_calls(baseline: Summary, run: Summary, baseline_of: dict[str, str]) -> Capture:
     old, new = traits_of(baseline), traits_of(run)
     pairs = {name: (old[partner], new[name]) for name, partner in baseline_of.items()}
     ratios = {k: b.calls / a.calls for k, (a, b) in pairs.items() if not _is_batched(a, b)}
-    moved = sorted((x for x in ratios.values() if x != 1), key=lambda x: abs(math.log(x)))
-    if not moved:
+    factor, following, against = _common_factor(ratios, pairs)
+    if not following or not _leads(following, against, pairs):
         return Capture()
-    factor = moved[(len(moved) - 1) // 2]
-    against = {name for name, ratio in ratios.items() if (ratio - 1) * (factor - 1) <= 0}
-    following = {name for name in ratios.keys() - against if _follows(*pairs[name], factor)}
-    if 2 * len(following) < len(moved) or not _leads(following, against, pairs):
+    if factor < 1 and _ended_early(old, new, baseline_of):
         return Capture()
-    removed = sum(old[name].time_share for name in old.keys() - baseline_of.values())
-    if factor < 1 and removed > limits.SET_UP_SHARE and new.keys() <= baseline_of.keys():
-        return Capture()  # a run that ended early, and no shorter capture of the same loop
-    looping = _in_the_loop(run, following) if factor > 1 else set()
-    if factor < 1:
+    if factor > 1:
+        looping = against & _in_the_loop(run, following)
+    else:
         partners = _in_the_loop(baseline, {baseline_of[name] for name in following})
         looping = {name for name in against if baseline_of[name] in partners}
-    if any(not _follows(*pairs[name], factor) for name in against & looping):
+    if any(not _follows(*pairs[name], factor) for name in looping):
         return Capture()
     set_up = dict.fromkeys(against | {x for x in new if new[x].calls == 1} - following, 1.0)
     return Capture(factor, set_up | {name: ratios[name] for name in following})
+
+
+def _common_factor(
+    ratios: dict[str, float], pairs: dict[str, tuple[Traits, Traits]]
+) -> tuple[float, set[str], set[str]]:
+    """With the kernels that follow it, if most do, and those that do not even move its way."""
+    moved = sorted((x for x in ratios.values() if x != 1), key=lambda x: abs(math.log(x)))
+    factor = moved[(len(moved) - 1) // 2] if moved else 1
+    against = {name for name, ratio in ratios.items() if (ratio - 1) * (factor - 1) <= 0}
+    following = {name for name in ratios.keys() - against if _follows(*pairs[name], factor)}
+    return factor, following if 2 * len(following) >= len(moved) else set(), against
+
+
+def _ended_early(
+    old: dict[str, Traits], new: dict[str, Traits], baseline_of: dict[str, str]
+) -> bool:
+    """Whole kernels are gone and none came, so it is no shorter capture of the same loop."""
+    removed = sum(old[name].time_share for name in old.keys() - baseline_of.values())
+    return removed > limits.SET_UP_SHARE and new.keys() <= baseline_of.keys()
 
 
 def _are_all_steps(summary: Summary) -> bool:

@@ -48,7 +48,7 @@ def content_of(
         "version": VERSION,
         "tags": dict(summary.tags),
         "runs": summary.repeats,
-        "producer": summary.producer,
+        "producer": summary.producer.removeprefix("snapshot of "),
         "timer": summary.timer.value,
         "system": _system(summary.system),
         "selection": {column: list(words) for column, words in selection.items() if words},
