@@ -1,6 +1,7 @@
 """The HTML report, in a real browser."""
 
 import pytest
+import traces
 from browsing import link_to, listed, three_kernels
 from support import DATA, SAMPLE, as_json, paths
 from synthetic import launch, trace, traced, workload
@@ -92,3 +93,17 @@ def test_three_real_runs(report):
 def test_the_charts_are_plotly_figures():
     figures = compare(*SAMPLE).figures()
     assert len(figures) >= 5 and all(figure.to_json() for figure in figures.values())
+
+
+def test_a_timeline_is_drawn_and_its_names_stay_text(report):
+    runs = []
+    for name, load in (("a.json", 4000), ("b.json", 200)):
+        program = traces.training(load=load)
+        for event in program.operators + program.ranges[:1]:
+            event.name = HOSTILE[0]
+        runs.append(traces.pytorch(name, program))
+    page = report(*paths(*runs))
+    page.wait_for_selector("#timeline figure:nth-child(2) .bars")
+    assert f"host code in {HOSTILE[0][:20]}" in page.locator("#timeline").inner_text()
+    assert HOSTILE[0][:20] in page.locator("#operators").text_content()
+    assert page.evaluate("window.hacked") is None and not page.locator("img, i").count()

@@ -324,7 +324,15 @@ def test_ranges_are_rows_and_k_chooses_among_them():
     assert value(result, "time.total", "(no range)") == 3 * MS
     chosen = profcompare.compare(*runs, by="operator", kernels="aten::relu")
     assert chosen.kernels.kernel.tolist() == ["aten::relu"]
+    assert chosen.per_dispatch().kernel.tolist() == ["relu"] * 48
     assert value(profcompare.compare(*runs, by="range", kernels="relu"), "time.total") == 2.4 * MS
+
+
+def test_kernels_that_round_to_no_time_can_be_compared():
+    nearly_none = training(gemm=0)
+    nearly_none.kernels[2].length = 900
+    assert "aten::mm" in shown(*paths(*pair(training(), nearly_none)))
+    assert "gemm is 100% faster" in shown(*paths(*pair(training(), training(gemm=0))))
 
 
 def test_rows_that_a_run_cannot_have_are_refused():
@@ -349,6 +357,16 @@ def test_a_damaged_timeline_in_a_snapshot_is_refused():
     del content["timeline"][0]["whole"]
     Path("saved.json").write_text(json.dumps(content))
     assert "damaged" in refusal("analyze", "-p", "saved.json")
+
+
+def test_a_history_follows_the_step():
+    loads = [2000 + 10 * (n % 3) + 2000 * (n >= 6) for n in range(12)]
+    runs = [traces.pytorch(f"night{n}.json", training(3, load)) for n, load in enumerate(loads)]
+    changes = profcompare.history(*runs).changes
+    assert set(zip(changes.key, changes.run, strict=True)) == {
+        ("step.time", "night6"),
+        ("timeline.idle", "night6"),
+    }
 
 
 def test_a_loaded_job_keeps_its_timeline():
@@ -393,6 +411,16 @@ def test_the_parts_add_up_and_swapping_the_runs_swaps_the_verdicts(one, other):
     assert profcompare.check(runs[0], runs[0]).passed
 
 
+@settings(max_examples=10)
+@given(programs, programs, st.integers(1, 600))
+def test_slower_kernels_never_turn_a_failure_into_a_pass(one, other, extra):
+    before, after = pair(one, other)
+    if not profcompare.check(before, after).passed:
+        for kernel in other.kernels:
+            kernel.length += extra
+        assert not profcompare.check(before, traces.pytorch("c.json", other)).passed
+
+
 @pytest.fixture
 def resnet(corpus):
     return [sorted(corpus.glob(f"timelines/resnet50/workers{n}/*")) for n in (0, 4)]
@@ -401,7 +429,8 @@ def resnet(corpus):
 def test_real_data_loader_workers(resnet):
     (slow, _), (fast, _) = resnet
     text = flat(cli("check", *paths(slow, fast)).stdout)
-    assert "28.2% shorter" in text and "idle time" in text and "the data loader" in text
+    assert "A step of workers4 is 28.2% shorter" in text and "means little" not in text
+    assert "idle time" in text and "the data loader" in text
     assert "the data loader" in cli("check", *paths(fast, slow), code=1).stdout
 
 

@@ -80,10 +80,19 @@ def _tables(run: Run, label: str, comparison: Comparison) -> Iterator[pd.DataFra
     keys = {name: key for name, key in keys.items() if key not in timeline.KEYS}
     columns = [comparison.column[metric] for metric in keys]
     side = next(side for side in comparison.sides if side.label == label)
-    chosen = np.flatnonzero(run.dispatches.kernel.isin(set(side.run.names)))
+    chosen = np.flatnonzero(_in_rows(run, side.run.summary.groups, comparison))
     for rows, values in per_dispatch(run, Formulas(comparison.metrics, run.system), chosen):
         ids = run.dispatches.iloc[rows][["kernel", "dispatch", "gpu", "rank"]]
         ids = ids.reset_index(drop=True).astype({"kernel": object})
         ids.insert(0, "run", label)
         metrics = pd.DataFrame(values[:, columns], columns=list(keys.values()))
         yield pd.concat([ids, metrics], axis=1)
+
+
+def _in_rows(run: Run, groups: pd.DataFrame, comparison: Comparison) -> pd.Series:
+    """Whether each dispatch is among those compared, whatever --by made the rows."""
+    chosen = run.dispatches.kernel.isin(set(groups.get("own_kernel", groups.kernel)))
+    launches = run.timeline.launches if run.timeline else None
+    if comparison.rows_are_sums and launches is not None:
+        chosen &= launches[comparison.by].isin(set(groups.kernel))
+    return chosen

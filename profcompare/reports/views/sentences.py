@@ -76,7 +76,7 @@ def percent_of(comparison: Comparison, diff: Diff, row: int) -> float:
 
 def by(percent: float) -> str:
     direction = "slower" if percent > 0 else "faster"
-    if percent >= 150 or percent <= -60:
+    if percent >= 150 or -100 < percent <= -60:
         return f"{(1 + percent / 100) ** math.copysign(1, percent):,.1f}x {direction}"
     return f"{abs(percent):.{0 if abs(percent) >= 10 else 1}f}% {direction}"
 

@@ -164,7 +164,7 @@ def of_sum(comparison: Comparison, side: Side, style: Style) -> str:
     """What a total is, where it is more than the time that passed."""
     if not overlaps(side):
         return ""
-    gpus = len(side.tracks) // side.repeats
+    gpus = len(timeline.by_repeat(side.tracks)[0])
     total, busy = (comparison.value(side, TOTAL, key) for key in ("time.total", BUSY))
     summed, passed = style.quantities([total, busy], "ns")
     over, whose = ("streams", "the GPU") if gpus < 2 else (f"streams and {gpus} GPUs", "each")

@@ -13,6 +13,7 @@ from profcompare.reports.vocabulary import capitalized, words
 from profcompare.support.text import listing
 
 _OTHER_GPU = "The runs are from different GPUs, so the times compare hardware and not code."
+_DECIDES_THE_RUN = 5  # percent of its time
 _NOT_ALIKE = {"other_work": "do the same work", "debug_build": "seem to be built alike"}
 
 
@@ -90,8 +91,10 @@ def not_alike(comparison: Comparison, diff: Diff, short: Mapping[str, str]) -> l
         for cause in causes_of(diff, row):
             if cause.is_premise:
                 rows.setdefault((cause.key, cause.words), []).append(row)
-    texts = []
+    texts, sides = [], (comparison.sides[0], diff.side)
     for (key, cause_words), its_rows in rows.items():
+        if max(side.percent_of_time[its_rows].sum() for side in sides) < _DECIDES_THE_RUN:
+            continue  # their own sentences say it
         names = [short[diff.side.run.names[row] or ""] for row in its_rows]
         where = f" in {listing(names, 3)}" if len(diff.ranking) > 1 else ""
         texts.append(

@@ -14,7 +14,7 @@ from profcompare.model.note import Note
 from profcompare.model.run import LAUNCH_FACTS, Timer
 from profcompare.model.system import System
 from profcompare.model.timeline import ENCLOSING
-from profcompare.summary import launch_times
+from profcompare.summary import launch_times, timeline
 from profcompare.summary.launch_times import LEVELS, Grouped
 from profcompare.summary.snapshot import file, tracks
 from profcompare.summary.snapshot.file import Content
@@ -140,7 +140,15 @@ def tags_of(content: Content) -> dict[str, str]:
 
 
 def timeline_values(content: Content) -> dict[str, float]:
-    return {}
+    """The length of a typical step or else the span, and those of its parts that take any time."""
+    restored = tracks.restored(content.get("timeline", []))
+    has_steps = timeline.have_steps(restored)
+    if not (has_steps or "enclosed" in content):  # of kernels alone, idle time is mostly start-up
+        return {}
+    values = timeline.key_values(restored, per_step=True)
+    parts = [f"timeline.{part}" for part in timeline.PARTS]
+    keys = [timeline.STEP_TIME if has_steps else timeline.SPAN, *parts]
+    return {key: values[key] for key in keys if values[key] > 0}
 
 
 def system_of(content: Content) -> System:
