@@ -3,6 +3,7 @@
 import re
 
 import pytest
+import traces
 from browsing import PHONE, opened, runs_of, three_kernels
 from support import DATA, cli, flat, paths
 from synthetic import launch, workload
@@ -112,3 +113,26 @@ def test_print_does_not_cut_the_waterfall(report):
         box = part.bounding_box()
         assert box["x"] >= 0 and box["x"] + box["width"] <= sheet + 0.5
     assert page.locator(".waterfall rect").first.bounding_box()["width"] > 100
+
+
+def test_a_timeline_is_drawn_without_scripts(report):
+    programs = traces.training(4), traces.training(4, load=90)
+    runs = [traces.pytorch(f"{name}.json", x) for name, x in zip("ab", programs, strict=True)]
+    page = report(*paths(*runs), **NO_SCRIPTS)
+    split = page.locator(".lanes", has_text="Parts of a step")
+    idle = [x.bounding_box()["width"] for x in split.locator("rect", has_text="idle").all()]
+    compute = split.locator("rect", has_text="compute").first.bounding_box()["width"]
+    assert [4.4 * width / compute for width in idle] == pytest.approx([2.2, 0.29], abs=0.01)
+    assert "data loader" in page.locator(".lanes", has_text="A typical step").inner_text()
+
+
+def test_a_finding_on_one_gpu_leads_to_that_gpu_s_figures(report, without_plotly):
+    def run(name, last):
+        times = [200_000] * 7 + [last]
+        step = [launch("gemm", time, GPU_ID=gpu) for gpu, time in enumerate(times)]
+        return workload(name, *step * 6, launch("copy"))
+
+    page = report(*paths(run("a", 200_000), run("b", 280_000)), command="check", code=1)
+    page.locator("#gate p", has_text="on GPU 7: 200 us -> 280 us").get_by_role("link").click()
+    opened(page, "gemm")
+    assert "+40.0%" in page.locator("#findings tr", has_text="on GPU 7").inner_text()

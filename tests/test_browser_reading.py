@@ -5,6 +5,7 @@ from itertools import combinations
 import pytest
 from browsing import PHONE, link_to, listed, opened, runs_of, three_kernels
 from support import SAMPLE, paths
+from synthetic import launch, workload
 
 
 def keys(page):
@@ -85,3 +86,21 @@ def test_the_labels_of_the_memory_chart_stay_apart(report):
     for a, b in combinations([box for box in boxes if box["width"]], 2):
         side_by_side = a["right"] < b["left"] or b["right"] < a["left"]
         assert side_by_side or abs(a["y"] - b["y"]) > 12
+
+
+def test_a_long_panel_of_metrics_unfolds(report, without_plotly):
+    counters = {f"MY_COUNTER_{number}": number for number in range(50)}
+    page = report("-p", workload("a", launch(**counters)))
+    more = page.wait_for_selector("#metrics button")
+    before, hidden = len(keys(page)), int(more.inner_text().split()[2])
+    more.click()
+    assert len(keys(page)) == before + hidden
+    assert {f"counter.{name}" for name in counters} <= set(keys(page))
+
+
+def test_a_history_fits_a_dark_phone_without_scripts(report):
+    runs = runs_of({"gemm": [100_000] * 4 + [150_000] * 3, "copy": [90_000] * 7})
+    page = report(*runs, command="history", color_scheme="dark", java_script_enabled=False, **PHONE)
+    assert page.evaluate("getComputedStyle(document.documentElement).colorScheme") == "dark"
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    assert "+50.0%" in page.locator(".trend", has_text="gemm").first.inner_text()

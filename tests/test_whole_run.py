@@ -111,7 +111,7 @@ def test_a_slower_replacement_fails_before_the_whole_run_does(share, exit_code):
 def test_one_size_of_a_sweep_cannot_hide_in_the_mean():
     new = [slower(x, 3 if x["Grid_Size"] == 64 else 1) for x in SWEEP]
     (message,) = gate(SWEEP, new).failures.message
-    assert message.startswith("time.mean on grid 64, workgroup 256 20.0 us -> ")
+    assert message.startswith("time.mean on grid 64, workgroup 256: 20.0 us -> ")
     (kernel,) = comparison(SWEEP, new)["kernels"]
     assert kernel["verdict"] == "worse" and "slower on grid 64" in kernel["summary"]
     by_shape = compare(*recorded(SWEEP, new), by="shape").kernels.set_index("kernel").verdict

@@ -10,6 +10,7 @@ from profcompare.reports.html import (
     cycle_bars,
     drawing,
     duration_charts,
+    lanes,
     metric_bars,
     step_charts,
     waterfall,
@@ -52,7 +53,8 @@ def kernel_charts(view: View, row: int, durations: Durations) -> dict[str, dict[
 def every_chart(comparison: Comparison, row: int) -> dict[str, Chart]:
     view = View(comparison, Style())
     first, *others = _total_charts(view)
-    charts = {"Total time": first, **step_charts.charts(view)}
+    charts = {"Total time": first}
+    charts |= {title: lanes.as_figure(x) for title, x in step_charts.charts(view).items()}
     for number, chart in enumerate(others, 2):
         charts[f"Total time: {letter(number)}"] = chart
     durations = [plots.durations(side) for side in comparison.sides]

@@ -15,6 +15,7 @@ from profcompare.series.point import TIME
 from profcompare.series.results import SPIKE, History, Shift, Trend
 
 _MOST_CHANGED, _MOST_LEVEL = 60, 24  # charts
+_MOST_NAMED = 6  # marks of one chart
 _LEAST_RANGE = 0.1  # of the level, so that noise looks flat
 _WIDTH = 120  # as if for a terminal this wide, which sets the length of short names
 
@@ -35,6 +36,7 @@ class _Chart:
     top: str
     bottom: str
     marks: list[_Mark]
+    legend: list[_Mark]
 
 
 def render(history: History, style: Style) -> Iterator[str]:
@@ -45,7 +47,7 @@ def render(history: History, style: Style) -> Iterator[str]:
     sections = {
         "The whole run": (of_run, len(of_run)),
         "Kernels that changed": (changed, _MOST_CHANGED),
-        "Kernels that did not": (level, _MOST_LEVEL),
+        "Other kernels": (level, _MOST_LEVEL),
     }
     charts = {}
     for title, (trends, most) in sections.items():
@@ -94,8 +96,16 @@ def _chart(view: HistoryView, trend: Trend) -> _Chart:
         marks.append(_Mark(left=left, width=right - left, kind=_kind(trend, shift), text=text))
     top, bottom = style.quantities([high, low], trend.unit)
     title = trend.key if trend.kernel == ALL else view.title(trend)
+    # The breaks are the same in every chart, so only those of the whole run name them.
+    legend = [mark for mark in marks if mark.kind != "break" or trend.kernel == ALL]
     return _Chart(
-        title=title, name=trend.kernel, path="".join(path), top=top, bottom=bottom, marks=marks
+        title=title,
+        name=trend.kernel,
+        path="".join(path),
+        top=top,
+        bottom=bottom,
+        marks=marks,
+        legend=legend[:_MOST_NAMED],
     )
 
 

@@ -62,7 +62,8 @@ def statement(outcome: Outcome, finding: Finding, style: Style) -> str:
     values = f"is {after}" if math.isnan(reading.before) else f"{before} -> {after} ({change})"
     has_title = metric.places and not metric.key.startswith(("time.", "timeline.", "step."))
     shown = vocabulary.reworded(outcome.comparison, Line(metric.place, metric))
-    title = f"({shown.place.title})" if has_title else finding.part
+    # A part can end in a number, which must not run into the values.
+    title = f"({shown.place.title})" if has_title else finding.part and f"{finding.part}:"
     rule = f"rule '{finding.rule}'" if finding.rule != metric.key else "the rule"
     what = " ".join(filter(None, (metric.key, title, values)))
     return f"{what}; {rule} allows {_limit(outcome, finding, style)}."

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from profcompare.diff.explain import attribution
 from profcompare.diff.results import BETTER, NOISE, SAME, WORSE, Diff, Slice
-from profcompare.reports.blocks import Block, TimeTable, letter
+from profcompare.reports.blocks import Block, Table, TimeTable, letter
 from profcompare.reports.views import sentences
 from profcompare.reports.views.view import View
 from profcompare.support.text import plural
 
-_FEW_KERNELS, _MOST_SLICES = 8, 3
+_FEW_KERNELS, _MOST_SLICES, _MOST_OF_ONE_KERNEL = 8, 3, 20
 _CONFIRMED, _NOTABLE, _QUIET = range(3)
 
 
@@ -40,6 +40,18 @@ def kernel_changes(view: View, diff: Diff, number: int, most: int) -> Iterator[B
         footer=_of_rest(view, diff, rest, priority) if rest else "",
         side=number,
     )
+
+
+def slices_of(view: View, diff: Diff, number: int, row: int) -> Iterator[Block]:
+    """Every shape and GPU of one kernel whose change is confirmed, and is not just the kernel's."""
+    own = diff.judgements[row].percent
+    slices = [x for x in diff.slices.get(row, ()) if not abs(x.judgement.percent - own) < 1]
+    slices.sort(key=lambda one: -one.judgement.size)
+    if slices:
+        header = ["Taken alone", "", "A", letter(number), "Change", "", "", ""]
+        rows = [_of_slice(view, one) for one in slices[:_MOST_OF_ONE_KERNEL]]
+        hidden = len(slices) - len(rows)
+        yield Table(header, rows, "nrrrrvrr", footer=f"... and {hidden:,} more" if hidden else "")
 
 
 def _of_rest(view: View, diff: Diff, rest: list[int], priority: dict[int, int]) -> str:

@@ -82,6 +82,12 @@ def everyone(view: View) -> list[Block]:
     ]
 
 
+def inputs_of(view: View, diff: Diff, number: int, row: int) -> Iterator[Block]:
+    """One operator's time for each shape of its inputs."""
+    if lines := [_of_inputs(view, one) for one in diff.slices.get(row, [])[:_MOST_LISTED]]:
+        yield Table(["Inputs", *_header(view.comparison, number)[1:]], lines, _KINDS)
+
+
 def _of_operators(view: View) -> View | None:
     comparison = view.comparison.operators
     return View(comparison, view.style, has_marks=False) if comparison else None

@@ -3,6 +3,7 @@
 const byId = (id) => document.getElementById(id);
 const shared = JSON.parse(byId("shared").textContent);
 const rows = [...byId("kernel-table").tBodies[0].rows];
+const MOST_METRICS = 40; // of one panel, until the reader asks for the rest
 let kernel = null;
 
 // Children are appended as text, so that no name can become markup.
@@ -115,20 +116,35 @@ function listMetrics() {
   // Who asks for a metric by name wants it whether it changed or not.
   byId("only-changed").disabled = search !== "";
   const onlyChanged = kernel.compared && byId("only-changed").checked && !search;
-  const body = make("tbody");
-  let previous = null;
+  const panels = new Map();
   for (const metric of kernel.metrics) {
     const [line, changed] = metric;
     const [heading, title, key] = shared.lines[line];
     if ((onlyChanged && !changed) || !matches(`${heading} ${title} ${key}`, search)) continue;
-    if (heading !== previous) body.append(headerRow((previous = heading)));
-    body.append(metricRow(metric));
+    if (!panels.has(heading)) panels.set(heading, []);
+    panels.get(heading).push(metric);
   }
-  if (previous === null) {
+  const body = make("tbody");
+  for (const [heading, metrics] of panels) {
+    body.append(headerRow(heading), ...metrics.slice(0, MOST_METRICS).map(metricRow));
+    if (metrics.length > MOST_METRICS) body.append(rowForMore(metrics.slice(MOST_METRICS)));
+  }
+  if (!panels.size) {
     const why = onlyChanged ? "No metric changed beyond its noise." : "No such metric has a value here.";
     body.append(make("tr", "", make("td", "n muted", why)));
   }
   byId("metrics").replaceChildren(body);
+}
+
+function rowForMore(metrics) {
+  const button = make("button", "more", `... and ${metrics.length} more`);
+  const row = make("tr", "", make("td", "n name", button));
+  button.onclick = () => {
+    const more = metrics.map(metricRow);
+    row.replaceWith(...more);
+    more[0].querySelector("summary").focus();
+  };
+  return row;
 }
 
 async function openKernel(number) {
@@ -213,5 +229,4 @@ addEventListener("hashchange", arrive);
 for (const row of rows) row.id = row.id.replace("kernel", "row");
 setTheme(theme);
 filter();
-if (byId("timeline")) drawCharts(byId("timeline"), shared.timeline);
 arrive();

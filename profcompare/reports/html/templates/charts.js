@@ -13,10 +13,14 @@ async function loadPlotly() {
 
 const wrapped = (text, length) => text.replace(new RegExp(`(.{1,${length}})( |$)`, "g"), "$1<br>").replace(/<br>$/, "");
 
-// On a phone, long labels would leave the bars no room.
-function narrow({ xaxis, yaxis }) {
-  if (yaxis?.ticktext) yaxis.ticktext = yaxis.ticktext.map((text) => wrapped(text, 18));
-  if (xaxis?.title) xaxis.title.text = wrapped(xaxis.title.text, 28);
+// On a phone, long labels would leave the bars no room. Anywhere, a long legend would.
+function fitted(chart) {
+  const { data, layout } = structuredClone(chart);
+  const isPhone = matchMedia("(max-width: 600px)").matches;
+  if (isPhone && layout.yaxis?.ticktext) layout.yaxis.ticktext = layout.yaxis.ticktext.map((text) => wrapped(text, 18));
+  if (isPhone && layout.xaxis?.title) layout.xaxis.title.text = wrapped(layout.xaxis.title.text, 28);
+  if (layout.showlegend !== false) layout.height += 20 * Math.floor(data.length / (isPhone ? 1 : 2));
+  return { data, layout };
 }
 
 function plot(holder) {
@@ -33,7 +37,6 @@ function plot(holder) {
       yaxis: axis,
     },
   };
-  if (holder.offsetWidth < 480) narrow(layout);
   // Dragging zooms, and so would keep a finger from scrolling the page.
   if (matchMedia("(any-pointer: coarse)").matches) layout.dragmode = false;
   Plotly.react(holder, data, layout, { displayModeBar: false, responsive: !layout.width });
@@ -49,8 +52,8 @@ async function draw(parent, chart) {
   clear(parent);
   if (typeof chart === "string") return parent.append(make("p", "muted", chart));
   const holder = parent.appendChild(make("div", chart.layout.width ? "fixed" : ""));
-  holder.chart = chart;
-  holder.style.height = `${chart.layout.height}px`; // so that nothing moves when it comes
+  holder.chart = fitted(chart);
+  holder.style.height = `${holder.chart.layout.height}px`; // so that nothing moves when it comes
   await (plotlyLoading ??= loadPlotly());
   await painted(); // between two charts, the page can answer the reader
   if (holder.isConnected) plot(holder);
