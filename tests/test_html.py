@@ -69,6 +69,7 @@ def test_names_and_labels_stay_text(report):
             "x => document.getElementById('detail-names').textContent == x", arg=name
         )
         assert name in HOSTILE
+    page.wait_for_selector("#charts .legendtext")
     assert page.evaluate("window.hacked") is None and not page.locator("img, i").count()
 
 
@@ -84,7 +85,7 @@ def test_check_puts_its_result_on_top(report):
     assert page.locator("main > section").first.inner_text().startswith("FAILED")
 
 
-def test_three_real_runs(report):
+def test_three_real_runs(report, without_plotly):
     files = [DATA / f"h100/{name}.csv.gz" for name in ("sound_1", "sound_2", "faulty")]
     page = report(*paths(*files), fragment="#kernel-0")
     assert "diverge" in page.wait_for_selector("#detail:visible").inner_text()
@@ -103,7 +104,7 @@ def test_a_timeline_is_drawn_and_its_names_stay_text(report):
             event.name = HOSTILE[0]
         runs.append(traces.pytorch(name, program))
     page = report(*paths(*runs))
-    page.wait_for_selector("#timeline figure:nth-child(2) .bars")
+    page.wait_for_selector("#timeline figure:nth-child(2) rect")
     assert f"host code in {HOSTILE[0][:20]}" in page.locator("#timeline").inner_text()
     assert HOSTILE[0][:20] in page.locator("#operators").text_content()
     assert page.evaluate("window.hacked") is None and not page.locator("img, i").count()

@@ -20,12 +20,13 @@ class Details:
         """`already_said` is what stands right above them, in a report on a single kernel."""
         self._view, self._already_said = view, already_said
         self._durations = [plots.durations(side) for side in view.comparison.sides]
+        self._replacements = [_replacements(view, diff) for diff in view.comparison.diffs]
         self._template = templates().get_template("summary.html")
 
     def of(self, row: int) -> dict[str, Any]:
         view = self._view
         present = [n for n, side in enumerate(view.comparison.sides) if side.run.names[row]]
-        findings = [block for block in _findings(view, row) if block not in self._already_said]
+        findings = [block for block in self._findings(row) if block not in self._already_said]
         drawn = []
         for title, variants in charts.kernel_charts(view, row, self._durations).items():
             drawn.append([title, {view.words(name): chart for name, chart in variants.items()}])
@@ -39,32 +40,39 @@ class Details:
             "metrics": _metrics(view, row, present),
         }
 
+    def _findings(self, row: int) -> Iterator[Block]:
+        view, comparison = self._view, self._view.comparison
+        for number, diff in enumerate(comparison.diffs, 1):
+            if diff.side.run.names[row] or comparison.sides[0].run.names[row]:
+                yield from self._change(diff, number, row)
+                yield from _limit_and_code(view, diff.side, row)
+        if not comparison.diffs:
+            yield from _limit_and_code(view, comparison.sides[0], row)
+        for number in comparison.marks(row, "time.mean"):
+            yield Text(f"[{number}] {comparison.notes[number - 1].text}")
 
-def _findings(view: View, row: int) -> Iterator[Block]:
-    comparison = view.comparison
-    for number, diff in enumerate(comparison.diffs, 1):
-        if diff.side.run.names[row] or comparison.sides[0].run.names[row]:
-            yield from _change(view, diff, number, row)
-            yield from _limit_and_code(view, diff.side, row)
-    if not comparison.diffs:
-        yield from _limit_and_code(view, comparison.sides[0], row)
-    for number in comparison.marks(row, "time.mean"):
-        yield Text(f"[{number}] {comparison.notes[number - 1].text}")
+    def _change(self, diff: Diff, number: int, row: int) -> Iterator[Block]:
+        view, comparison = self._view, self._view.comparison
+        subject = "It" if len(comparison.diffs) == 1 else f"In {diff.side.label}, it"
+        yield Text(sentences.kernel(comparison, diff, row, subject, view.style), heading=True)
+        if interval := sentences.interval(diff, row):
+            yield Text(f"95% interval: {interval}.")
+        if replacement := self._replacements[number - 1].get(row):
+            yield Text(replacement)
+        parts_of = operators.inputs_of if comparison.rows_are_sums else slices_of
+        yield from parts_of(view, diff, number, row)
+        if row in diff.explanations and (lines := view.lines_of(diff.explanations[row].evidence)):
+            yield view.evidence(diff, row, lines)
 
 
-def _change(view: View, diff: Diff, number: int, row: int) -> Iterator[Block]:
-    comparison = view.comparison
-    subject = "It" if len(comparison.diffs) == 1 else f"In {diff.side.label}, it"
-    yield Text(sentences.kernel(comparison, diff, row, subject, view.style), heading=True)
-    if interval := sentences.interval(diff, row):
-        yield Text(f"95% interval: {interval}.")
+def _replacements(view: View, diff: Diff) -> dict[int, str]:
+    """What replaced what, by each row that had a part in it."""
+    found: dict[int, str] = {}
     for one in diff.replacements:
-        if row in (*one.exchange.kept, *one.exchange.added, *one.exchange.removed):
-            yield Text(sentences.replacement(comparison, diff, one, view.short, view.style))
-    parts_of = operators.inputs_of if comparison.rows_are_sums else slices_of
-    yield from parts_of(view, diff, number, row)
-    if row in diff.explanations and (lines := view.lines_of(diff.explanations[row].evidence)):
-        yield view.evidence(diff, row, lines)
+        sentence = sentences.replacement(view.comparison, diff, one, view.short, view.style)
+        rows = one.exchange.kept + one.exchange.added + one.exchange.removed
+        found |= dict.fromkeys(rows, sentence)
+    return found
 
 
 def _limit_and_code(view: View, side: Side, row: int) -> Iterator[Block]:
