@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import as_json, paths, refusal
+from support import as_json, cli, paths, refusal
 from synthetic import trace, traced
 
 import profcompare
@@ -42,6 +42,14 @@ def test_a_choice_for_each_p_holds_for_all_its_matches():
         trace(f"{name}.csv", traced("old"), traced("new"))
     result = profcompare.compare("a=a*", "b=b*", kernels=[["old"], ["new"]])
     assert list(zip(result.kernels.pair, result.kernels.kernel, strict=True)) == [("old", "new")]
+
+
+def test_a_snapshots_own_selection_holds_for_all_the_matches():
+    for name in ("a", "b1", "b2"):
+        trace(f"{name}.csv", traced(), traced())
+    cli("snapshot", "-p", "a.csv", "-d", "1", "-o", "a.json")
+    result = as_json("analyze", "-p", "a.json", "-p", "b=b*")
+    assert [run["dispatches"] for run in result["runs"]] == [1, 1]
 
 
 def test_a_path_that_exists_is_never_a_glob():

@@ -60,7 +60,9 @@ class Request:
         return list(dict.fromkeys(one.label for one in self.inputs))
 
     def for_each_input(self, choices: Choices, option: str) -> list[Sequence[str]]:
-        arguments = self.inputs[-1].argument + 1 if self.inputs else 0
+        if len(choices) == len(self.inputs):
+            return list(choices)
+        arguments = self.inputs[-1].argument + 1 if self.inputs else 0  # a glob names many
         if len(choices) == arguments:
             return [choices[one.argument] for one in self.inputs]
         if len(choices) > 1:
