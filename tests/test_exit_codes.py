@@ -1,5 +1,6 @@
 """Exit 1 means a regression, and nothing else does."""
 
+import json
 import os
 import subprocess
 import sys
@@ -45,7 +46,8 @@ def failing_in(monkeypatch, place, error):
 def test_a_bug_exits_2_and_says_how_to_report_it(place, error, monkeypatch):
     monkeypatch.delenv("PROFCOMPARE_TRACEBACK")
     result = failing_in(monkeypatch, place, error)
-    assert (result.exit_code, result.stdout, os.listdir()) == (2, "", [])
+    assert (result.exit_code, result.stdout, os.listdir()) == (2, "", ["r.json"])
+    assert json.loads(Path("r.json").read_text())["error"].startswith("Internal error")
     what, how = result.stderr.splitlines()
     assert what.startswith("Internal error: ") and type(error).__name__ in what
     assert "report it" in how and "PROFCOMPARE_TRACEBACK=1" in how

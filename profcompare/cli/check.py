@@ -4,12 +4,12 @@ from typing import Any
 import click
 
 from profcompare.cli import options, output
-from profcompare.cli.parsing import Command
+from profcompare.cli.stale import NeverStale
 
 FORMATS = ("table", "csv", "json", "markdown", "html", "junit")
 
 
-@click.command("check", cls=Command)
+@click.command("check", cls=NeverStale)
 @options.runs
 @click.option(
     "--policy",

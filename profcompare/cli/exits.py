@@ -13,12 +13,15 @@ from profcompare.support import bugs
 from profcompare.support.errors import ProfcompareError
 from profcompare.support.text import printable
 
-_ERROR = 2
+ERROR = 2
 _SIGNALLED = 128  # plus the signal's number, as a shell reports it
 
 
 class _Terminated(BaseException):
     """SIGTERM, raised as Ctrl-C is, so that workers end and no draft of a file stays."""
+
+
+NO_ERRORS = (click.exceptions.Exit, KeyboardInterrupt, _Terminated)  # all others exit with ERROR
 
 
 @contextmanager
@@ -35,7 +38,14 @@ def true_exit_codes() -> Iterator[None]:
     except BaseException as error:  # also a library's own sys.exit()
         with suppress(OSError):  # stderr can be closed or full
             _report(error)
-        raise click.exceptions.Exit(_ERROR) from None
+        raise click.exceptions.Exit(ERROR) from None
+
+
+def reason(error: BaseException) -> str:
+    """Why the command ends, in a line."""
+    if isinstance(error, click.ClickException):
+        return error.format_message()
+    return _foreseen_cause(error) or bugs.summary(error)
 
 
 def _report(error: BaseException) -> None:

@@ -19,8 +19,8 @@ _OUR_OPENINGS = (
     rb'\{\s+"schema_version": \d',
     rb"(?s:<!doctype html>.* - profcompare</title>)",
     rb'<\?xml .*\s<testsuites name="profcompare"',
-    rb"\|  \||\*\*\w",  # Markdown
-    rb"A  \S|PASSED\b|FAILED\b|COULD NOT DECIDE\b|0\.1 Top Kernels",
+    rb"\| ( |Run )\||\*\*\w",  # Markdown
+    rb"A  \S|PASSED\b|FAILED\b|COULD NOT DECIDE\b|ERROR: |Of [\d,]+ versions |0\.1 Top Kernels",
     rb"This machine\n|.*\n\npass +producer ",  # doctor
 )
 

@@ -41,10 +41,12 @@ def of_comparison(comparison: Comparison, form: str, style: Style) -> Iterator[s
 
 
 def of_outcome(outcome: Outcome, form: str, style: Style) -> Iterator[str]:
-    from profcompare.reports.views import gate_report, junit
+    from profcompare.reports.views import comment, gate_report, junit
 
     if form == "json":
         return gate_report.as_json(outcome)
+    if form == "markdown":
+        return comment.as_comment(outcome, style)
     if form == "junit":
         return junit.as_junit(outcome)
     if form == "csv":

@@ -9,11 +9,15 @@ from profcompare.support.text import clip, printable
 TRACEBACK_VARIABLE = "PROFCOMPARE_TRACEBACK"
 
 
-def describe(error: BaseException) -> str:
+def summary(error: BaseException) -> str:
     what = clip(traceback.format_exception_only(error)[-1].strip(), 300)
     frame = traceback.extract_tb(error.__traceback__)[-1]
     place = f"{Path(frame.filename).name}, line {frame.lineno}"
-    lines = [printable(f"Internal error: {what} ({place})")]
+    return printable(f"Internal error: {what} ({place})")
+
+
+def describe(error: BaseException) -> str:
+    lines = [summary(error)]
     if os.environ.get(TRACEBACK_VARIABLE):
         lines.insert(0, printable("".join(traceback.format_exception(error)).rstrip(), keep="\n"))
     if isinstance(error, ImportError):

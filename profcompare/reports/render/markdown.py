@@ -11,6 +11,7 @@ from profcompare.support.text import printable
 _MARKUP = re.compile(
     r"[\\`*|~$\[\]#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=^\d)[.)](?= )|:(?=//)|(?<=www)\."
 )
+_TITLES = {"n": "Name", "t": "Note", "r": "Value", "v": "Verdict"}  # by the kind of a column
 
 
 def escape(text: str) -> str:
@@ -31,12 +32,18 @@ def render(blocks: Iterable[Block]) -> Iterator[str]:
 
 def _table(table: Table) -> Iterator[str]:
     columns = table.filled_columns
-    yield row([escape(table.header[at]) if table.header else "" for at in columns])
+    yield row([escape(_title(table, at)) for at in columns])
     yield row(["---:" if table.kinds[at] == "r" else "---" for at in columns])
     for cells in table.rows:
         yield row([escape(cells[at]) for at in columns])
     if table.footer:
         yield f"\n{escape(table.footer)}\n"
+
+
+def _title(table: Table, column: int) -> str:
+    """Markdown has no table without a header, and shows a blank one as an empty row."""
+    header = table.roomy_header or table.header
+    return header[column] if header and header[column] else _TITLES[table.kinds[column]]
 
 
 def row(cells: Sequence[str]) -> str:

@@ -24,13 +24,24 @@ def as_junit(outcome: Outcome) -> Iterator[str]:
     for number, reason in enumerate(outcome.undecided, 1):
         case = _add(suite, "testcase", classname="profcompare", name=f"undecided {number}")
         _add(case, "error", reason, message=reason)
+    yield _document(suite, [*(note.text for note in comparison.notes), *outcome.skipped])
+
+
+def of_error(reason: str) -> str:
+    suite = Element("testsuite", name="profcompare")
+    case = _add(suite, "testcase", classname="profcompare", name="check")
+    _add(case, "error", reason, message=reason)
+    return _document(suite, notes=[])
+
+
+def _document(suite: Element, notes: list[str]) -> str:
     for count, path in (("tests", "testcase"), ("failures", "*/failure"), ("errors", "*/error")):
         suite.set(count, str(len(suite.findall(path))))
-    _add(suite, "system-out", "\n".join([*(x.text for x in comparison.notes), *outcome.skipped]))
+    _add(suite, "system-out", "\n".join(notes))
     suites = Element("testsuites", suite.attrib)
     suites.append(suite)
     indent(suites)
-    yield f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(suites, "unicode")}\n'
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(suites, "unicode")}\n'
 
 
 def _add_findings(case: Element, outcome: Outcome, findings: list[Finding]) -> None:

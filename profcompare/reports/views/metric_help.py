@@ -53,7 +53,8 @@ def metric_list(catalogue: Catalogue, families: Collection[str]) -> Iterator[Blo
             rows.append([number, line.place.title, line.metric.key, line.metric.unit])
         alias = aliases.get(heading.split(".")[0])
         yield Text(f"{heading} (in -b {alias})" if alias else heading, heading=True)
-        yield Table([], rows, "tntt", joined=True, optional=(3,))
+        header = ["Number", "Metric", "Key", "Unit"]
+        yield Table([], rows, "tntt", joined=True, optional=(3,), roomy_header=header)
     yield Text("-b takes any number, alias or key above, and counter.NAME for a raw counter.")
 
 
