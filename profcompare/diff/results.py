@@ -190,6 +190,29 @@ class Diff:
     elapsed: Elapsed | None  # if both runs have a timeline
 
 
+@dataclass(frozen=True)
+class Lead:
+    """What moved furthest the way that the whole did."""
+
+    row: int | None  # None for a part of the step other than compute
+    how: str  # that part, or else the one of `attribution.REASONS` that most of the row's move has
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Version:
+    """A side of a tuning series, against the one before it."""
+
+    pair: "Comparison"  # of just those two
+    to_previous: Judgement  # on a step of the program if every side has steps, or else on the total
+    to_first: Judgement
+    lead: Lead | None  # if `to_previous` is real
+    note: int | None = None  # the number of the series' note on it
+
+    @property
+    def diff(self) -> Diff:
+        return self.pair.diffs[0]
+
+
 @dataclass(frozen=True, eq=False)
 class Comparison:
     sides: list[Side]
@@ -200,6 +223,7 @@ class Comparison:
     blocks: tuple[str, ...]
     kernels_chosen: bool
     by: str = "kernel"  # what a row is
+    versions: Sequence[Version] = ()  # in a tuning series, of each side after the first
     by_operator: Callable[[], "Comparison"] | None = None  # of the same runs, if they have any
 
     @cached_property

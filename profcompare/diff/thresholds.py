@@ -75,6 +75,7 @@ SLICE_SHARE = 0.1  # one shape or GPU that moves this far decides a kernel whose
 MOST_UNTIMED = 0.1  # of a run's time, for its total to be judged
 
 # Other work
+OTHER_SIZE = 1.5  # times the time, from which runs that differ in a numeric tag are no repeats
 SHARED_SHAPES = 0.25  # of a kernel's time in either run, for them to stand for the kernel
 CAPTURE_TOLERANCE = 0.05
 SET_UP_SHARE = 0.1

@@ -11,6 +11,8 @@ import pandas as pd
 from profcompare.diff.compare import compare
 from profcompare.diff.question import Question
 from profcompare.diff.results import Comparison
+from profcompare.diff.swept import as_sweeps
+from profcompare.diff.versions import as_series
 from profcompare.gate.check import check
 from profcompare.gate.outcome import Outcome
 from profcompare.gate.policy import load_policy
@@ -79,7 +81,8 @@ def comparison(request: Request, ignored: Sequence[str] = ()) -> Comparison:
         blocks=request.blocks,
         notes=notes,
     )
-    return compare(sides, question)
+    runs = as_sweeps(sides)
+    return as_series(compare(runs, question), runs, question)
 
 
 def gate(request: Request, source: Path | Mapping[str, Any] | None) -> Outcome:

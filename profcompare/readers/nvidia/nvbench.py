@@ -9,7 +9,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import msgspec
@@ -118,16 +118,22 @@ def _run(file: File, content: Json) -> Run:
         )
     devices = sorted({state.device for state in timed})
     kernels = kernel_column(_names(timed, with_device=len(devices) > 1))
+    system = _system([one for one in content.get("devices") or [] if int(one["id"]) in devices])
     return Run(
         source=str(file.path),
         producer="NVBench",
         dispatches=dispatch_table(kernels[:0], {}),
         counters=counter_table(0, {}),
-        system=_system([one for one in content.get("devices") or [] if int(one["id"]) in devices]),
+        system=replace(system, synthetic=_is_synthetic(content)),
         notes=(Note(_ONE_CALL + _left_out(states)),),
         statistics=totals.statistics(kernels, _columns(timed)),
         timer=Timer.BENCHMARK,
     )
+
+
+def _is_synthetic(content: Json) -> bool:
+    command = content.get("meta", {}).get("argv") or [""]
+    return str(command[0]).startswith("synthetic:")
 
 
 def _named(items: list[Json] | Json | None, key: str = "name") -> list[tuple[str, Json]]:

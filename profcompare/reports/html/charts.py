@@ -13,6 +13,7 @@ from profcompare.reports.html import (
     lanes,
     metric_bars,
     step_charts,
+    sweep_charts,
     waterfall,
 )
 from profcompare.reports.html.drawing import Chart
@@ -57,6 +58,8 @@ def every_chart(comparison: Comparison, row: int) -> dict[str, Chart]:
     charts |= {title: lanes.as_figure(x) for title, x in step_charts.charts(view).items()}
     for number, chart in enumerate(others, 2):
         charts[f"Total time: {letter(number)}"] = chart
+    for name, chart in sweep_charts.variants(view).items():
+        charts[f"{sweep_charts.TITLE}: {name}"] = chart
     durations = [plots.durations(side) for side in comparison.sides]
     for title, variants in kernel_charts(view, row, durations).items():
         for variant, chart in variants.items():

@@ -13,7 +13,7 @@ from profcompare import __version__
 from profcompare.diff.results import Comparison
 from profcompare.gate.outcome import Outcome
 from profcompare.reports.blocks import Block, SplitTable, Table, Text, letter
-from profcompare.reports.html import kernel_table, step_charts, waterfall
+from profcompare.reports.html import kernel_table, step_charts, sweep_charts, waterfall
 from profcompare.reports.html.details import Details
 from profcompare.reports.html.templating import asset, templates
 from profcompare.reports.style import Style
@@ -42,13 +42,14 @@ def render(comparison: Comparison, style: Style, outcome: Outcome | None = None)
     not_yet_said = [block for block in first_screen if block not in gate]
     overview = waterfall.with_bars(view, not_yet_said)
     scale = waterfall.scale(overview)
+    sweeps = sweep_charts.variants(view)
     kernels = kernel_table.rows(view)
     letters = [letter(number) for number in range(len(comparison.sides))]
     details = Details(view, already_said=first_screen if comparison.size == 1 else [])
     environment = templates()
     environment.tests["drawn"] = lambda block: isinstance(block, waterfall.Drawn)
     return environment.get_template("page.html").generate(
-        title=" vs ".join(side.label for side in comparison.sides),
+        title=_title(comparison),
         synthetic=comparison.synthetic,
         outcome=outcome,
         gate=gate,
@@ -68,7 +69,8 @@ def render(comparison: Comparison, style: Style, outcome: Outcome | None = None)
         calls="Kernels" if comparison.rows_are_sums else "Calls",
         kernels=kernels,
         verdicts=sorted(set().union(*(kernel.verdicts for kernel in kernels))),
-        shared=_shared(view),
+        has_sweeps=bool(sweeps),
+        shared=_shared(view) | {"sweeps": list(sweeps.items())},  # as pairs, which keep their order
         details=(_packed(_json(details.of(row))) for row in range(comparison.size)),
         css=asset("style.css"),
         script=asset("charts.js") + asset("app.js"),
@@ -83,6 +85,11 @@ def _end_of_split(blocks: list[Block]) -> int | None:
         if isinstance(block, SplitTable):
             return at + len(list(takewhile(lambda one: one.joined, blocks[at + 1 :])))
     return None
+
+
+def _title(comparison: Comparison) -> str:
+    labels = [side.label for side in comparison.sides]
+    return f"From {labels[0]} to {labels[-1]}" if comparison.versions else " vs ".join(labels)
 
 
 def _notes_on_metrics(comparison: Comparison) -> list[Text]:

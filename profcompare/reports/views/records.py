@@ -15,7 +15,7 @@ from profcompare.model import tags
 from profcompare.model.kernel_names import ALL
 from profcompare.model.system import FACTS
 from profcompare.reports.style import Style
-from profcompare.reports.views import sentences, steps, why
+from profcompare.reports.views import sentences, steps, sweeps, versions, why
 from profcompare.summary import timeline
 from profcompare.support.text import plain
 
@@ -151,6 +151,8 @@ def describe(comparison: Comparison) -> dict[str, Any]:
             for row, how in diff.pairings.items()
         ],
         "comparisons": [_describe_diff(comparison, diff) for diff in comparison.diffs],
+        "series": versions.described(comparison),
+        "sweeps": sweeps.described(comparison),
     }
 
 

@@ -14,10 +14,11 @@ from profcompare.diff.results import (
     Comparison,
     Diff,
 )
+from profcompare.model.run import Timer
 from profcompare.reports.blocks import Block, Link, Table, Text, TimeTable, letter
 from profcompare.reports.render import terminal
 from profcompare.reports.style import Style
-from profcompare.reports.views import cycles, operators, sentences, steps, why
+from profcompare.reports.views import cycles, operators, sentences, steps, sweeps, versions, why
 from profcompare.reports.views.kernel_table import kernel_changes
 from profcompare.reports.views.view import View
 from profcompare.reports.vocabulary import title
@@ -50,14 +51,17 @@ _BUDGETS = (
     _Budget(12, 3, 4, 1, 3, 6),
     _Budget(8, 1, 4, 1, 2, 3),
 )
+# A tuning series is one table, in which each version has a line.
+_OF_A_SERIES = [replace(_BUDGETS[-1], runs=runs, detailed=0, notes=8) for runs in (90, 45, 20)]
 
 
 def short_view(comparison: Comparison, style: Style) -> list[Block]:
     """As much as fits."""
     view = View(comparison, style)
-    for budget in _BUDGETS:
+    for budget in _OF_A_SERIES if comparison.versions else _BUDGETS:
         view.cited.clear()
-        blocks = [*overview(view, budget), *view.notes(budget.notes), _footer(view, budget)]
+        blocks = overview(view, budget)
+        blocks += [*view.notes(budget.notes, of_kernels=budget.detailed > 0), _footer(view, budget)]
         if style.top or "".join(terminal.render(blocks, style)).count("\n") <= MAX_LINES:
             break
     return blocks
@@ -74,7 +78,10 @@ def overview(view: View, budget: _Budget | None = None) -> list[Block]:
     comparison = view.comparison
     everyone = len(comparison.sides)
     budget = budget or _Budget(everyone, everyone, comparison.size, 10, 7 * comparison.size + 10, 0)
-    blocks = view.runs(budget.runs)
+    is_series = bool(comparison.versions)
+    blocks = list(versions.blocks(view, budget.runs)) if is_series else view.runs(budget.runs)
+    if not budget.detailed:
+        blocks += sweeps.blocks(comparison, len(comparison.diffs) - 1, budget.kernels)
     most = view.style.top or budget.kernels
     if not comparison.diffs:
         blocks += steps.run_blocks(comparison, comparison.sides[0], view.style)
@@ -85,10 +92,12 @@ def overview(view: View, budget: _Budget | None = None) -> list[Block]:
         blocks.append(Text(sentences.headline(comparison, diff), heading=True))
         blocks += [Text(text, joined=True) for text in view.story(diff, budget.explained)]
         blocks += operators.that_moved(view, number, min(most, _OPERATORS))
+        blocks += sweeps.blocks(comparison, number - 1, budget.explained)
         blocks += differences(view, diff, number, budget.differences)
         changes = operators.changes if comparison.rows_are_sums else kernel_changes
         blocks += changes(view, diff, number, most)
-        blocks += _explanations(view, diff, budget.explained)
+        if diff.side.run.summary.timer is not Timer.BENCHMARK:  # which has nothing but times
+            blocks += _explanations(view, diff, budget.explained)
     return blocks
 
 
@@ -211,7 +220,8 @@ def _profile(view: View) -> Iterator[Block]:
         )
     if rows:
         yield Text(view.name(row), heading=True, link=Link(row, start=0, end=len(view.name(row))))
-        yield Table([], rows, "tnrt", joined=True)
+        header = ["Table", "Metric", "Value", "Of peak"]
+        yield Table([], rows, "tnrt", joined=True, roomy_header=header)
     if limit := why.limit(view.comparison, side, row):
         yield Text(limit, joined=True)
     yield from cycles.stalls(view, side, row, _STALLS)
@@ -220,6 +230,8 @@ def _profile(view: View) -> Iterator[Block]:
 
 def _footer(view: View, budget: _Budget) -> Text:
     comparison = view.comparison
+    if comparison.versions:
+        return Text("For the evidence on a change, give only its two runs. --all shows everything.")
     columns = list({comparison.column[line.metric.id] for line in comparison.lines})
     how = "See them with --all, or -b 2 for one panel and -k 0 for one kernel."
     if not comparison.diffs:

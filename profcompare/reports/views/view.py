@@ -91,7 +91,8 @@ class View:
             time = f"{total} a step" if has_steps else total
             work = _work(side, STEP_COUNT if has_steps else "dispatch.count")
             rows.append([letter(number), clip(side.label, 80), gpu, work, time, *change])
-        blocks: list[Block] = [Table([], rows, "tntrrrv", optional=(3,))]
+        header = ["Run", "Label", "GPU", "Work", "Time", "Change", "Verdict"]
+        blocks: list[Block] = [Table([], rows, "tntrrrv", optional=(3,), roomy_header=header)]
         if hidden := len(comparison.sides) - len(sides):
             blocks.append(Text(f"... and {plural(hidden, 'more run')}", joined=True))
         texts = [sentences.spread(side, self.short, self.style) for side in sides]
@@ -109,14 +110,14 @@ class View:
             texts.append(f"... and {plural(len(largest) - most, 'smaller replacement')}.")
         return list(filter(None, texts))
 
-    def notes(self, most: int | None = None) -> list[Block]:
+    def notes(self, most: int | None = None, of_kernels: bool = True) -> list[Block]:
         """All but those on metrics that are not shown. One that nothing cites names its kernels."""
         due = []
         for number, note in enumerate(self.comparison.notes, 1):
             names = sorted(self.short[name] for name in note.kernels if name in self.short)
             if number in self.cited or not (note.kernels or note.keys):
                 due.append(f"[{number}] {note.text}")
-            elif names and not note.keys:
+            elif names and not note.keys and of_kernels:
                 due.append(f"[{number}] {listing(names, 3)}: {note.text}")
         blocks: list[Block] = [Text(text, joined=bool(at)) for at, text in enumerate(due[:most])]
         if len(blocks) < len(due):

@@ -229,4 +229,5 @@ addEventListener("hashchange", arrive);
 for (const row of rows) row.id = row.id.replace("kernel", "row");
 setTheme(theme);
 filter();
+if (byId("sweeps")) drawCharts(byId("sweeps"), [["Time against size", Object.fromEntries(shared.sweeps)]]);
 arrive();

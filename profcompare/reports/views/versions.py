@@ -1,0 +1,138 @@
+"""A tuning series as one table: a row for each version."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from profcompare.diff.results import BETTER, TOTAL, WORSE, Comparison, Judgement, Version
+from profcompare.reports.blocks import Block, Table, Text, letter, marked
+from profcompare.reports.style import Style
+from profcompare.reports.views import sentences, steps, why
+from profcompare.reports.views.view import View
+from profcompare.summary.timeline import STEP_TIME
+from profcompare.support.text import clip, listing, plain, plural
+
+_CHANGES = ("To previous", "", "To first", "", "Cause")
+_OTHER_WORK = {
+    "added": "added",
+    "removed": "removed",
+    "calls": "other calls",
+    "mix": "other launch shapes",
+}
+
+
+def blocks(view: View, most: int) -> Iterator[Block]:
+    comparison = view.comparison
+    yield Text(_headline(comparison), heading=True)
+    times = view.style.quantities(_times(comparison), "ns")
+    rows = []
+    for number in _shown(comparison, most):
+        changes = _changes(view, number) if number else ["" for _ in _CHANGES]
+        label = clip(comparison.sides[number].label, 80)
+        rows.append([letter(number), label, times[number], *changes])
+    hidden = len(comparison.sides) - len(rows)
+    footer = f"... and {plural(hidden, 'version')} with smaller changes" if hidden else ""
+    header = ["Version", "A step" if steps.has_steps(comparison) else "Time", *_CHANGES]
+    yield Table(["", *header], rows, "tnrrvrvn", footer=footer, roomy_header=["Run", *header])
+
+
+def _key(comparison: Comparison) -> str:
+    return STEP_TIME if steps.has_steps(comparison) else "time.total"
+
+
+def _times(comparison: Comparison) -> list[float]:
+    key = _key(comparison)
+    return [comparison.value(side, TOTAL, key) for side in comparison.sides]
+
+
+def _shown(comparison: Comparison, most: int) -> list[int]:
+    """The numbers of the first and the last side, and of those with the largest real changes."""
+
+    def weight(number: int) -> float:
+        change = comparison.versions[number - 1].to_previous
+        return change.size if change.is_confirmed else 0
+
+    last = len(comparison.sides) - 1
+    return sorted([0, last, *sorted(range(1, last), key=weight, reverse=True)[: most - 2]])
+
+
+def _changes(view: View, number: int) -> list[str]:
+    version, key = view.comparison.versions[number - 1], _key(view.comparison)
+    change = version.to_previous
+    previous, first = (_percent(x, view.style) for x in (change, version.to_first))
+    return [
+        previous,
+        marked(change.verdict, filter(None, [version.note])),
+        first,
+        view.marked(version.to_first.verdict, TOTAL, key, [view.comparison.sides[number]]),
+        _cause(version, view.style),
+    ]
+
+
+def _percent(judgement: Judgement, style: Style) -> str:
+    return style.change(judgement.percent, judgement.before, judgement.after)
+
+
+def _cause(version: Version, style: Style) -> str:
+    """In a few words. Among several kernels, with the one that it is of."""
+    diff, lead = version.diff, version.lead
+    if not lead:
+        return _kernels_that_moved(version)
+    if lead.row is None:
+        return steps.TITLES[lead.how]
+    words = _OTHER_WORK.get(lead.how) or why.in_brief(version.pair, diff, lead.row)
+    if len(diff.ranking) == 1:
+        return words or "not known"
+    full_name = diff.side.run.names[lead.row] or version.pair.name(lead.row)
+    name = View(version.pair, style).short[full_name]
+    return f"{name}: {words}" if words else f"in {name}"
+
+
+def _kernels_that_moved(version: Version) -> str:
+    """A level total must not hide them."""
+    tally = Counter(judgement.verdict for judgement in version.diff.judgements[:TOTAL])
+    noun, words = sentences.row_noun(version.pair), {WORSE: "slower", BETTER: "faster"}
+    return ", ".join(f"{plural(tally[x], noun)} {word}" for x, word in words.items() if tally[x])
+
+
+def _headline(comparison: Comparison) -> str:
+    gpus = listing(dict.fromkeys(side.run.summary.system.name for side in comparison.sides))
+    synthetic = " (synthetic)" if comparison.synthetic else ""
+    opening = f"Of {plural(len(comparison.sides), 'version')} on {gpus}{synthetic}"
+    first = comparison.sides[0].label
+    gains = [version for version in comparison.versions if version.to_first.verdict == BETTER]
+    if not gains:
+        return f"{opening}, none is confirmed faster than {first}."
+    best = min(gains, key=lambda version: version.to_first.percent)
+    gain = sentences.by(best.to_first.percent)
+    return f"{opening}, {best.diff.side.label} took the least time: it is {gain} than {first}."
+
+
+def described(comparison: Comparison) -> list[dict[str, Any]]:
+    """For JSON. Empty unless the comparison is a series."""
+    if not comparison.versions:
+        return []
+    key = _key(comparison)
+    found: list[dict[str, Any]] = [
+        {"run": side.label, "key": key, "time_ns": plain(time)}
+        for side, time in zip(comparison.sides, _times(comparison), strict=True)
+    ]
+    found[0] |= {"to_previous": None, "to_first": None, "cause": None, "cause_keys": []}
+    for own, version in zip(found[1:], comparison.versions, strict=True):
+        row = version.lead.row if version.lead else None
+        own |= {
+            "to_previous": _described_change(version.pair, version.to_previous),
+            "to_first": _described_change(comparison, version.to_first),
+            "cause": _cause(version, Style()) or None,
+            "cause_keys": [] if row is None else [x.key for x in why.causes_of(version.diff, row)],
+        }
+    return found
+
+
+def _described_change(comparison: Comparison, judgement: Judgement) -> dict[str, Any]:
+    return {
+        "run": comparison.sides[0].label,
+        "change_pct": plain(judgement.percent),
+        "verdict": judgement.verdict,
+        "reason": judgement.reason or None,
+    }
