@@ -330,8 +330,8 @@ def test_ranges_are_rows_and_k_chooses_among_them():
 
 def test_kernels_that_round_to_no_time_can_be_compared():
     nearly_none = training(gemm=0)
-    nearly_none.kernels[2].length = 900
-    assert "aten::mm" in shown(*paths(*pair(training(), nearly_none)))
+    nearly_none.kernels[18].length = 900
+    assert "One slow launch" in shown(*paths(*pair(training(gemm=1), nearly_none)))
     assert "gemm is 100% faster" in shown(*paths(*pair(training(), training(gemm=0))))
 
 

@@ -144,7 +144,8 @@ def _wild_launch(matched: Matched, row: int) -> str:
         for times in run.summary.launch_times[run.rows == row].itertuples():
             if times.first - times.ordinary > largest:
                 text, largest = _WARM_UP, times.first - times.ordinary
-            if times.slowest - times.ordinary > largest and not np.isnan(times.slowest_dispatch):
+            can_be_told = times.p50 > 0 and not np.isnan(times.slowest_dispatch)
+            if times.slowest - times.ordinary > largest and can_be_told:
                 largest = times.slowest - times.ordinary
                 text = (
                     f"{whose} {times.slowest_dispatch:.0f} took {times.slowest / times.p50:.1f} "
