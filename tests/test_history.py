@@ -250,3 +250,34 @@ def test_every_change_lies_where_the_time_moved(factors):
     for change in profcompare.history(runs, kernels="gemm").changes.itertuples():
         first, last = int(change.run[1:]), int(change.last_run[1:])
         assert len(set(factors[max(first - 1, 0) : last + 2])) > 1
+
+
+def test_batching_is_no_shorter_capture():
+    for run in range(8):
+        many = [traced("scale", 10_000 + run, Grid_Size=1024)] * 100
+        few = [traced("scale", 90_000 + run, Grid_Size=10240)] * 10
+        trace(f"runs/c{run}.csv", *(few if run >= 4 else many))
+    total = as_json("history", "-p", "runs/*")["changes"][0]
+    assert (total["key"], round(total["change_pct"])) == ("time.total", -10)
+
+
+def test_a_run_that_lost_a_time_is_no_spike():
+    write_runs(lambda run: program(run, **({"End_Timestamp": 0, "time": 0} if run == 5 else {})))
+    assert as_json("history", "-p", "runs/*")["changes"] == []
+
+
+def test_the_usual_program_is_kept_after_two_runs_of_another():
+    other = [launch("fft", 9_000_000), launch("twiddle", 5_000)]
+    write_runs(lambda run: other if run in (9, 10) else program(run))
+    assert as_json("history", "-p", "runs/*")["runs"][-1]["label"] == "c11"
+
+
+def test_versions_are_ordered_as_such_and_an_untagged_run_hides_no_new_driver():
+    runs = gemm_takes(lambda run: 1.2 if run >= 6 else 1)
+    Path("store").mkdir()
+    for number, run in enumerate(runs):
+        driver = {} if number == 5 else {"driver": 550 if number < 6 else 560}
+        profcompare.snapshot(run, f"store/{run.name}.json", tags={"v": f"2.{number}", **driver})
+    result = as_json("history", "-p", "store", "--order-by", "v")
+    assert [run["label"] for run in result["runs"]] == [run.name for run in runs]
+    assert (result["changes"], result["setup_changes"][0]["run"]) == ([], "c6")

@@ -38,6 +38,8 @@ def check(comparison: Comparison, policy: Policy) -> Outcome:
 
 def _why_incomplete(comparison: Comparison, policy: Policy, rows: list[int]) -> Iterator[str]:
     for diff in comparison.diffs:
+        if policy.removed == FAIL and any(diff.side.run.names[row] is None for row in rows):
+            return  # that failure is the plainer answer
         has_vanished = diff.judgements[TOTAL].reason == reasons.VANISHED
         if has_vanished and not policy.may_vanish and diff.account.has_vanished(rows):
             yield f"{reasons.VANISHED} If that is meant, set removed: warn in a policy."

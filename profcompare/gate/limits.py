@@ -76,7 +76,7 @@ def slower_replacements(trial: Trial) -> list[Finding]:
     least = thresholds.REPLACEMENT_SHARE * whole_run.before
     for one in trial.diff.replacements:
         exchange, judgement = one.exchange, one.judgement
-        fails_alone = any(trial.diff.judgements[row].verdict == WORSE for row in exchange.kept)
+        fails_alone = any(_fails_on_its_cost(trial, row) for row in exchange.kept)
         is_due = exchange.is_located and heeded.issuperset(exchange.rows) and not fails_alone
         # If the total did not rise, the work may well have come from other kernels still.
         if is_due and min(judgement.rise, whole_run.rise) >= least:
@@ -84,6 +84,11 @@ def slower_replacements(trial: Trial) -> list[Finding]:
             finding = replace(finding, metric="time.total", part="with what it replaced")
             found.append(_if_beyond(trial, finding, judgement.reason))
     return [finding for finding in found if finding]
+
+
+def _fails_on_its_cost(trial: Trial, row: int) -> bool:
+    cost = trial.diff.judgements[row]
+    return cost.verdict == WORSE and trial.limit.is_exceeded_by(cost.rise, cost.percent)
 
 
 def judged_total(trial: Trial, row: int) -> Judgement:
@@ -161,7 +166,7 @@ def _by_cycles(trial: Trial, finding: Finding, judgement: Judgement) -> Finding 
     """A slow outlier in the baseline hides a slowdown from the timer, but not from cycles."""
     percent = judgement.percent_by_cycles
     is_shown = judgement.verdict == WORSE and percent > 0
-    if is_shown and trial.limit.is_passed_by(judgement.rise, percent):
+    if is_shown and trial.limit.is_exceeded_by(judgement.rise, percent):
         return replace(finding, remark=f"The cycle counters put the slowdown at {percent:.1f}%.")
     return None
 
@@ -183,7 +188,7 @@ def _or_slices(
 def _if_beyond(trial: Trial, finding: Finding, reason: str) -> Finding | None:
     """A change beyond the limit has the rule's severity only if it is real."""
     reading = finding.reading
-    if not trial.limit.is_passed_by(reading.after - reading.before, reading.change):
+    if not trial.limit.is_exceeded_by(reading.after - reading.before, reading.change):
         return None
     if reading.verdict in REAL:
         return finding

@@ -66,7 +66,7 @@ class Limit:
         """Of a ceiling or a floor."""
         return self.sign * (value - (self.amount or 0)) > 0
 
-    def is_passed_by(self, rise: float, percent: float) -> bool:
+    def is_exceeded_by(self, rise: float, percent: float) -> bool:
         """Of a limit on change. A rise from zero has no percentage, and passes any."""
         within_percent = self.sign * percent <= (self.percent or 0) + 1e-9
         return self.sign * rise > (self.amount or 0) and not within_percent
@@ -119,7 +119,7 @@ def load_policy(source: Path | Mapping[str, Any] | None, metrics: Mapping[str, M
         ignore=config.texts(entries.get("ignore", []), f"{where}: ignore"),
         added=action("added"),
         removed=action("removed"),
-        may_vanish=not has_defaults or "removed" in entries,
+        may_vanish=action("removed") != FAIL and ("removed" in entries or not has_defaults),
         allow_different_gpus=config.flag(other_gpus, f"{where}: allow_different_gpus"),
     )
 
@@ -175,6 +175,8 @@ def _rules(entry: Any, where: str, metrics: Mapping[str, Metric], unsure: str) -
 
 
 def _check_options(rule: Rule, where: str) -> None:
+    if (rule.per_iteration or rule.each) and not any(limit.is_change for limit in rule.limits):
+        raise InputError(f"{where}: 'per' and 'each' are for max_increase and max_decrease")
     if rule.per_iteration and rule.metric != "time.total":
         raise InputError(f"{where}: 'per: iteration' is for the metric time.total")
     if rule.metric in timeline.KEYS and set(rule.kernels) - {ALL}:

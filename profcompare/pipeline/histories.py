@@ -110,13 +110,10 @@ def _summaries(request: Request, sides: dict[str, list[Input]]) -> dict[str, Sum
 
 
 def _ordered(points: Sequence[Point], tag: str) -> list[Point]:
-    """By number if all the values are numbers, and else as text in natural order."""
+    """In natural order, which puts build 9 before build 10, and version 2.9 before 2.10."""
     if untagged := [point.label for point in points if tag not in point.tags]:
         known = listing(sorted({name for point in points for name in point.tags}), 8) or "none"
         raise UsageError(
             f"--order-by {tag}: {listing(untagged)} lacks that tag; the tags are {known}"
         )
-    try:
-        return sorted(points, key=lambda point: float(point.tags[tag]))
-    except ValueError:
-        return sorted(points, key=lambda point: natural_key(point.tags[tag]))
+    return sorted(points, key=lambda point: natural_key(point.tags[tag]))

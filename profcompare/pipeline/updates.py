@@ -6,6 +6,7 @@ from pathlib import Path
 
 from profcompare.diff import thresholds as limits
 from profcompare.diff.compare import compare
+from profcompare.diff.judge import reasons
 from profcompare.diff.question import Question
 from profcompare.diff.results import REAL, TOTAL, UNSURE, Comparison, Diff
 from profcompare.model.kernel_names import ALL, is_of_runtime
@@ -60,7 +61,7 @@ def _update(path: Path, stored: Content, fresh: Content) -> Update:
         because = "the captures differ in length"
         return Update(content=fresh | {"tags": tags}, changes=changes, whole_because=because)
     if stored["version"] != file.VERSION:
-        stored = content_of(old, old.counter_names, {})
+        stored = content_of(old, old.counter_names, fresh["selection"])
     kept = {old_names[row] or "" for row in diff.ranking if row not in changed}
     content = _joined(stored, kept, fresh, taken) | {"tags": tags}
     if moved:
@@ -81,9 +82,9 @@ def _require_the_same_job(
     problem = ""
     if not (diff.same_gpu and diff.same_ranks and old.timer is new.timer):
         problem = "is of another GPU, other ranks or another profiler"
-    elif stored.get("selection", {}) != fresh["selection"]:
+    elif stored.get("selection", fresh["selection"]) != fresh["selection"]:  # version 1 has none
         problem = "was made with another -k, -d, --gpu-id or --rank"
-    elif diff.account.has_vanished():
+    elif diff.judgements[TOTAL].reason == reasons.VANISHED:
         problem = "has far more launches than the run, which may be incomplete"
     if problem:
         raise UsageError(f"{path} {problem}; if that is meant, replace it with -o")
@@ -118,9 +119,9 @@ def _what_changed(comparison: Comparison, row: int) -> str:
 
 
 def _time_changed(diff: Diff, row: int) -> bool:
-    judgement = diff.judgements[row]
+    judgement, total = diff.judgements[row], diff.judgements[TOTAL]
     if judgement.verdict == UNSURE:  # many such kernels can confirm the total between them
-        return diff.judgements[TOTAL].basis == "breadth"
+        return total.basis == "breadth" and total.rise * judgement.rise > 0
     return judgement.verdict in REAL
 
 

@@ -66,14 +66,16 @@ def _require_enough(runs: int, notes: Sequence[str]) -> None:
 
 
 def _breaks(points: Sequence[Point]) -> Iterator[Break]:
+    known: dict[str, str] = {}  # a run can lack a tag that those around it have
     for run, (old, new) in enumerate(pairwise(points), 1):
-        differing = [x for x in new.set_up if old.set_up.get(x, new.set_up[x]) != new.set_up[x]]
+        known |= old.set_up
+        differing = [x for x, value in new.set_up.items() if known.get(x, value) != value]
         if not hardware.same_gpu(old.system, new.system):  # which says the rest of the hardware
             differing = [what for what in differing if what != "engine clock"]
         if "GPU" in differing and "compute units" in differing:
             differing.remove("compute units")
         for what in differing:
-            yield Break(run=run, what=what, before=old.set_up[what], after=new.set_up[what])
+            yield Break(run=run, what=what, before=known[what], after=new.set_up[what])
 
 
 def _chosen(table: Table, patterns: Sequence[str]) -> list[int]:

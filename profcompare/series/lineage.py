@@ -30,6 +30,7 @@ def follow(points: Sequence[Point]) -> Lineage:
         for at in order:
             beyond = at + order.step
             lasts = beyond in order and programs[beyond] == programs[at]
+            lasts |= programs[at] == programs[anchor]
             partners = _partners(points[last], points[at], lasts)
             if partners is not None:
                 row_of_last = dict(zip(points[last].kernels, rows[last], strict=True))

@@ -84,13 +84,14 @@ def _values(content: Content, system: System) -> dict[str, Array]:
     def means(part: str, names: list[str]) -> list[Array]:
         return list(np.add.reduceat(table(part, names) * calls, starts, axis=1) / totals)
 
-    cycles = [name for name in CYCLE_COUNTERS if name in groups[0]["steady"]]
+    cycles = [name for name in CYCLE_COUNTERS if any(name in x["steady"] for x in groups)]
     values = dict(zip([TIME, *cycles], means("steady", ["duration", *cycles]), strict=True))
     values[CALLS] = totals / [kernel.get("runs", content.get("runs", 1)) for kernel in kernels]
     facts = np.maximum.reduceat(table("launch", list(LAUNCH_FACTS)), starts, axis=1)
     values |= dict(zip(FACTS, facts, strict=True))
-    formulas = Formulas(built_in(), system) if groups[0]["counters"] else None
-    if formulas and (stored := _inputs(formulas, tuple(groups[0]["counters"]))):
+    counters = tuple(max((group["counters"] for group in groups), key=len))
+    formulas = Formulas(built_in(), system) if counters else None
+    if formulas and (stored := _inputs(formulas, counters)):
         columns = zip(stored, means("counters", list(stored.values())), strict=True)
         evaluation = formulas.on(dict(columns))
         values |= {key: np.broadcast_to(evaluation(key), len(totals)) for key in COUNTS}

@@ -20,7 +20,7 @@ class Shift:
     after: float
 
     @property
-    def size(self) -> float:
+    def rise(self) -> float:
         return self.after - self.before
 
     @property

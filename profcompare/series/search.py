@@ -63,7 +63,7 @@ class Search:
         return max(math.sqrt(variance), self.least_noise)
 
     def _is_large(self, shift: Shift, around: "_Around") -> bool:
-        size, shorter = abs(shift.size), min(shift.before, shift.after)
+        size, shorter = abs(shift.rise), min(shift.before, shift.after)
         if shift.kind == SPIKE:
             return self.spike_floor.is_reached(size, shorter)
         is_brief = shift.kind == STEP and around.fewest <= limits.LASTING_RUNS
@@ -93,7 +93,7 @@ class _Around:
 
     def is_clean(self) -> bool:
         """At most one run in five of either level lies nearer to the other."""
-        middle, sign = (self.shift.before + self.shift.after) / 2, np.sign(self.shift.size)
+        middle, sign = (self.shift.before + self.shift.after) / 2, np.sign(self.shift.rise)
         wrong = sign * (self.old - middle) > 0, sign * (self.new - middle) < 0
         return all(side.mean() <= 1 / 5 for side in wrong)
 
@@ -101,7 +101,7 @@ class _Around:
         """Some kernels flip between two times, and then a few runs in a row can be alike."""
         series = self.series
         for level, runs in ((self.shift.before, self.old), (self.shift.after, self.new)):
-            reach = abs(self.shift.size) / 4
+            reach = abs(self.shift.rise) / 4
             visits = [len(list(x)) for there, x in groupby(abs(series - level) < reach) if there]
             brief = sum(x for x in visits if x <= limits.LASTING_RUNS and x < max(visits))
             streak = np.count_nonzero(abs(runs - level) < 2 * reach)
@@ -111,7 +111,7 @@ class _Around:
 
 
 def _stands_up(suspect: Shift, timed: _Around, witnessed: _Around) -> bool:
-    shown = [one.shift.size / suspect.size for one in (timed, witnessed)]
+    shown = [one.shift.rise / suspect.rise for one in (timed, witnessed)]
     if min(shown) < limits.CYCLES_MUST_SHOW * max(1, *shown):
         return False
     if suspect.kind == STEP and timed.could_be_chance():

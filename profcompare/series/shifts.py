@@ -29,7 +29,7 @@ def shifts_in(logs: Array, noise: float, least: float) -> list[Shift]:
     edges, bumps = _without_bumps(series, edges)
     for start, stop in _monotone_stretches(level, edges):
         found += _steps_or_drift(series, edges[start : stop + 1])
-    notable = (one for one in [*found, *bumps] if abs(one.size) >= least)
+    notable = (one for one in [*found, *bumps] if abs(one.rise) >= least)
     return sorted(notable, key=lambda one: one.first)
 
 
@@ -126,7 +126,7 @@ def _steps_or_drift(series: _Series, edges: list[int]) -> list[Shift]:
     drift, ramp_misfit = _best_ramp(series.logs, edges)
     misfit = sum(series.logs[a:b].var() * (b - a) for a, b in pairwise(edges))
     allowance = (2 * len(steps) - 3) * limits.PARAMETER_COST * series.noise**2
-    heights = [abs(step.size) for step in steps]
+    heights = [abs(step.rise) for step in steps]
     if ramp_misfit <= misfit + allowance:
         return [drift]
     if max(heights) < series.least and len(steps) > 1:

@@ -32,7 +32,7 @@ def table_of(lineage: Lineage, stretches: list[slice]) -> Table:
             if key not in figures:
                 figures[key] = np.full(shape, np.nan)
             figures[key][run, rows] = values
-    factors = _capture_factors(figures[CALLS], figures[TIME])
+    factors = _capture_factors(figures[CALLS], figures[TIME], figures["launch.grid"])
     figures[CALLS] = np.nan_to_num(figures[CALLS] / factors)
     witnessed = figures[TIME].copy()
     for runs in stretches:
@@ -42,14 +42,19 @@ def table_of(lineage: Lineage, stretches: list[slice]) -> Table:
     return Table(names=names, figures=figures, witnessed=witnessed, lengths=lengths)
 
 
-def _capture_factors(calls: Array, times: Array) -> Array:
-    """For each run and kernel, how much longer the capture is than the first."""
+def _capture_factors(calls: Array, times: Array, grids: Array) -> Array:
+    """For each run and kernel, how much longer the capture is than the first.
+
+    A quick form of diff/match/capture.py, which needs whole Summaries.
+    """
     factors = np.ones(calls.shape)
     for run in np.flatnonzero((np.abs(np.diff(calls, axis=0)) > 0).any(axis=1)) + 1:
         ratios, spent = calls[run] / calls[run - 1], np.nan_to_num(calls[run - 1] * times[run - 1])
         moved = np.abs(ratios - 1) > 0
         factor = np.median(ratios[moved])
         follows = moved & (np.abs(ratios / factor - 1) <= limits.CAPTURE_TOLERANCE)
+        same_work = np.isclose(ratios * grids[run] / grids[run - 1], 1, rtol=0.1)
+        follows &= ~same_work | (np.maximum(ratios, 1 / ratios) < limits.BATCHING)
         is_the_loop = spent[follows].sum() >= (1 - limits.SET_UP_SHARE) * spent.sum()
         if is_the_loop and follows.sum() >= min(2, np.count_nonzero(spent)):
             factors[run:] *= np.where(follows, ratios, np.where(ratios == 1, 1, factor))

@@ -29,8 +29,10 @@ _OF_FACT = Search(floor=_ANY_FACT, spike_floor=_ANY_FACT, least_noise=1e-5)
 
 def total_trend(table: Table, kernels: list[int], stretches: list[slice]) -> Trend:
     calls = table.figures[CALLS][:, kernels]
-    total = np.nansum(calls * table.figures[TIME][:, kernels], axis=1)
-    total[total == 0] = np.nan
+    times = table.figures[TIME][:, kernels]
+    total = np.nansum(calls * times, axis=1)
+    lost_its_time = np.isnan(times) & (calls > 0) & ~np.isnan(times).all(axis=0)
+    total[(total == 0) | lost_its_time.any(axis=1)] = np.nan
     witnessed = np.nansum(calls * table.witnessed[:, kernels], axis=1)
     return _of_whole_run(TOTAL_TIME, total, _OF_TIME.shifts(total, witnessed, stretches))
 

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from profcompare.diff import thresholds as limits
-from profcompare.diff.explain.waiting import collective_groups, holdup
+from profcompare.diff.explain.waiting import holdup
+from profcompare.diff.judge.company import collective_groups
 from profcompare.diff.results import Share, Spread
 from profcompare.summary.summary import Summary
 

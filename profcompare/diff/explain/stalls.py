@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from profcompare.diff.explain.causes import IMPOSSIBLE
 from profcompare.diff.results import Comparison, Side
 
 LEAST_SHARE = 0.02  # of the longest time, for a state to be listed
@@ -18,11 +19,11 @@ class Stall:
 def largest_stalls(comparison: Comparison, sides: Sequence[Side], row: int) -> list[Stall]:
     """Those that all the runs have: of one run the longest first, of several the most changed."""
     longest = max(comparison.value(side, row, "time.mean") for side in sides)
-    found = []
+    found, most = [], IMPOSSIBLE * longest
     for key in comparison.metrics:
         if key.startswith("stall."):
             times = [comparison.value(side, row, key) for side in sides]
-            if not math.isnan(sum(times)) and LEAST_SHARE * longest <= max(times) <= 1.3 * longest:
+            if not math.isnan(sum(times)) and LEAST_SHARE * longest <= max(times) <= most:
                 found.append(Stall(key, times))
     return sorted(found, key=lambda stall: -spread_of(stall.times))
 

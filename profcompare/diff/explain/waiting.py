@@ -3,18 +3,12 @@
 import math
 
 import numpy as np
-import pandas as pd
 
 from profcompare.diff import thresholds as limits
+from profcompare.diff.judge.company import collective_groups
 from profcompare.diff.results import Holdup
-from profcompare.model.timeline import is_collective
 from profcompare.summary import timeline
 from profcompare.summary.summary import Summary
-
-
-def collective_groups(summary: Summary) -> pd.Series:
-    kernels = summary.groups.get("own_kernel", summary.groups.kernel)
-    return kernels.isin(list(filter(is_collective, kernels.unique())))
 
 
 def holdup(summary: Summary, unit: str) -> Holdup | None:

@@ -201,7 +201,7 @@ class Account:
         own = cells & ~self._of_runtime
         before, rise = self._net_work(own)
         launches = min(self._lost.calls[own].sum(), self._gained.calls[own].sum())
-        has_witness = self._costs.sides[0].cycles or launches >= limits.ENOUGH_CALLS
+        has_witness = launches >= limits.ENOUGH_CALLS or self._cycles_show(own, before, rise)
         needed = limits.NOTABLE.share if has_witness else evidence.far_beyond_noise(launches)
         size, shorter = abs(rise), min(before, before + rise)
         confirmed = self._conditions.same_timer and size >= max(
@@ -217,6 +217,19 @@ class Account:
             credible=np.array([self._conditions.same_timer, False]),
             doubt=np.array([rise if is_doubtful else 0, runtime_rise]),
         )
+
+    def _cycles_show(self, cells: Array, before: float, rise: float) -> bool:
+        """Whether a cycle counter moved with the time, from the lost work to the gained."""
+        for name in self._costs.sides[0].cycles:
+            lost, gained = (
+                np.nansum((extra.calls * statistics.typical(side.cycles[name]))[cells])
+                for extra, side in zip((self._lost, self._gained), self._costs.sides, strict=True)
+            )
+            if not lost or not gained:  # work that only came or only went is a fact
+                return True
+            if np.log(gained / lost) / np.log1p(rise / before) >= limits.CYCLES_MUST_SHOW:
+                return True
+        return False
 
     def _net_work(self, cells: Array) -> tuple[float, float]:
         """Unlike launches lose unlike outliers, so only what holds with and without them counts."""

@@ -12,6 +12,7 @@ from profcompare.diff.results import CHANGED, MISSING, UNSURE, Judgement, Slice
 from profcompare.model.run import Array
 from profcompare.model.timeline import is_collective
 from profcompare.summary import timeline
+from profcompare.summary.summary import Summary
 
 
 class Overlap:
@@ -97,11 +98,15 @@ def _agrees(net: Judgement, plain: Judgement) -> bool:
     return net.rise * plain.rise > 0 and net.size >= limits.NOTABLE.share
 
 
+def collective_groups(summary: Summary) -> Array:
+    kernels = summary.groups.get("own_kernel", summary.groups.kernel)
+    return kernels.isin(list(filter(is_collective, kernels.unique()))).to_numpy()
+
+
 def collective_cells(matched: Matched) -> Array:
     found = np.zeros(len(matched.cells), dtype=bool)
     for run, cell in zip(matched.runs, matched.cells.of_groups, strict=True):
-        kernels = run.summary.groups.get("own_kernel", run.summary.groups.kernel)
-        found[cell[kernels.isin(list(filter(is_collective, kernels.unique())))]] = True
+        found[cell[collective_groups(run.summary)]] = True
     return found
 
 

@@ -19,7 +19,7 @@ class Conditions:
     same_timer: bool
     are_benchmarks: bool  # whose kernels are measured apart, and add up to no program
     clock_ratios: Array  # by row: what takes the second run's time to the baseline's clock
-    new_instructions: Array  # by row
+    instructions_moved: Array  # by row: +1 for more of some kind, or else -1 for fewer
     new_code: Array  # by row: that, or other launch facts
 
 
@@ -27,15 +27,15 @@ def conditions_of(matched: Matched, figures: list[Figures]) -> Conditions:
     old, new = (run.summary for run in matched.runs)
     same_gpu = hardware.same_gpu(old.system, new.system)
     measures_clocks = same_gpu and old.timer is new.timer is Timer.REPLAY
-    new_instructions = _new_instructions(figures)
+    instructions_moved = _instructions_moved(figures)
     return Conditions(
         same_gpu=same_gpu,
         same_ranks=old.ranks == new.ranks or len(old.ranks) + len(new.ranks) < 2,
         same_timer=old.timer is new.timer,
         are_benchmarks=old.timer is new.timer is Timer.BENCHMARK,
         clock_ratios=_clock_ratios(matched) if measures_clocks else np.ones(len(matched.paired)),
-        new_instructions=new_instructions,
-        new_code=new_instructions | _new_launch_facts(matched) | matched.reshaped,
+        instructions_moved=instructions_moved,
+        new_code=(instructions_moved != 0) | _new_launch_facts(matched) | matched.reshaped,
     )
 
 
@@ -50,13 +50,14 @@ def _clock_ratios(matched: Matched) -> Array:
     return np.where(differs, after / before, 1.0)
 
 
-def _new_instructions(figures: list[Figures]) -> Array:
+def _instructions_moved(figures: list[Figures]) -> Array:
     before, after = (one.columns for one in figures)
-    changed = np.zeros(len(before["duration"]), dtype=bool)
+    more, fewer = np.zeros((2, len(before["duration"])), dtype=bool)
     for name in before.keys() & after.keys():
         if "inst" in name.lower() and tolerances.is_exact(name):
-            changed |= np.abs(after[name] - before[name]) > limits.SAME_INSTRUCTIONS * before[name]
-    return changed
+            more |= after[name] > (1 + limits.SAME_INSTRUCTIONS) * before[name]
+            fewer |= after[name] < (1 - limits.SAME_INSTRUCTIONS) * before[name]
+    return np.select([more, fewer], [1, -1])
 
 
 def _new_launch_facts(matched: Matched) -> Array:

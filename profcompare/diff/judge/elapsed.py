@@ -96,7 +96,9 @@ def with_ignored(elapsed: Elapsed, wholes: Sequence[Summary], question: Question
                 ignored |= names.isin(choice.matching(pattern, list(names.unique()))).to_numpy()
         steps = sum(track.steps.count for track in whole.tracks if track.steps)
         times.append(whole.groups.total[ignored].sum() / steps)
-    return replace(elapsed, ignored=max(times[1] - times[0], 0))
+    # What ran outside the steps, or beside other kernels, made no step longer.
+    elapsed_rise = elapsed.keys[_COMPUTE].rise + elapsed.keys[_COMMUNICATION].rise
+    return replace(elapsed, ignored=max(min(times[1] - times[0], elapsed_rise), 0))
 
 
 def fill_in(

@@ -159,7 +159,11 @@ def _without_wild_lone_launches(sides: list[Measured], rows: Array) -> list[Meas
     ratio = after.time[0] / before.time[0]
     calls = np.minimum(before.calls[0], after.calls[0])
     among_many = np.bincount(rows, calls)[rows] >= limits.ENOUGH_CALLS
-    lone = np.flatnonzero((calls == 1) & among_many & ~np.isnan(ratio))
+    spent = np.nan_to_num(calls * np.minimum(before.time[0], after.time[0]))
+    is_minor = (
+        2 * spent < np.bincount(rows, spent)[rows]
+    )  # or else it is the kernel, and no outlier
+    lone = np.flatnonzero((calls == 1) & among_many & is_minor & ~np.isnan(ratio))
     times = [before.time.copy(), after.time.copy()]
     for slower, excess in ((1, ratio), (0, 1 / ratio)):
         worst_last = lone[np.argsort(excess[lone])]

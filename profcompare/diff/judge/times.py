@@ -83,7 +83,7 @@ def judge_times(
 def _growth(matched: Matched, kernels: list[Judgement], conditions: Conditions) -> Array:
     """+1 where a call does more than it did, going by its time or else by its instructions."""
     by_time = [{WORSE: 1, BETTER: -1}.get(one.verdict, 0) for one in kernels]
-    return np.where([*by_time, 0], [*by_time, 0], conditions.new_instructions) * matched.paired
+    return np.where([*by_time, 0], [*by_time, 0], conditions.instructions_moved) * matched.paired
 
 
 def _as_part_of(replacement: Replacement, kernel: Judgement) -> Judgement:

@@ -142,7 +142,7 @@ def _largest_part(history: History, total: Change, short: dict[str, str]) -> str
     alike = []
     for one in history.changes:
         overlaps = one.shift.first <= total.shift.last and total.shift.first <= one.shift.last
-        agrees = one.shift.size * total.shift.size > 0
+        agrees = one.shift.rise * total.shift.rise > 0
         if overlaps and agrees and one.trend.key in (TIME, CALLS) and one.shift.kind != SPIKE:
             alike.append(one)
     if not alike:
@@ -154,7 +154,7 @@ def _largest_part(history: History, total: Change, short: dict[str, str]) -> str
 
 def _weight(change: Change) -> float:
     shift = change.shift
-    return change.trend.run_time * abs(shift.size) / max(shift.before, shift.after)
+    return change.trend.run_time * abs(shift.rise) / max(shift.before, shift.after)
 
 
 def sparkline(values: Array) -> str:
