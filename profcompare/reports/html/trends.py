@@ -114,4 +114,4 @@ def _kind(trend: Trend, shift: Shift) -> str:
         return SPIKE
     if trend.unit != "ns":
         return CHANGED
-    return WORSE if shift.size > 0 else BETTER
+    return WORSE if shift.rise > 0 else BETTER

@@ -36,8 +36,10 @@ def in_full(comparison: Comparison, diff: Diff, row: int, style: Style) -> str:
         lead = "possible cause" if main.is_inferred else "likely cause"
         lead = f"If so, the {lead}" if judgement.verdict == UNSURE else capitalized(lead)
         texts += [f"{lead}: {words(comparison, main.words)}.", _evidence(comparison, main, style)]
-    elif judgement.is_confirmed:
+    elif judgement.is_confirmed and all(x.run.summary.counter_names for x in comparison.sides):
         texts.append("No known cause fits the collected counters.")
+    elif judgement.is_confirmed:
+        texts.append("No known cause shows without counters; collect them to learn why.")
     if others := [statement(comparison, cause, style) for cause in causes if cause is not main]:
         texts.append(f"{'Also' if texts else 'What differs'}: {'; '.join(others)}.")
     return " ".join(filter(None, texts))
