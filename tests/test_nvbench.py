@@ -43,6 +43,11 @@ def test_the_summaries_of_later_releases():
     assert value(compare(results("a.json", state(more=more))), "time.median") == 90_000
 
 
+def test_the_number_of_samples_and_their_noise_are_no_counters():
+    keys = compare(results("a.json", state())).table.key
+    assert not keys.str.startswith("counter.").any()
+
+
 def test_states_without_cold_times():
     on_cpu = state(name="cpu") | {"summaries": {"nv/cpu_only/time/cpu/mean": 1.0}}
     batched = state(name="hot") | {"summaries": {"nv/batch/time/gpu/mean": 0.5}}

@@ -155,7 +155,8 @@ def _span(starts: pd.Series) -> tuple[float, float]:
 def _from_statistics(run: Run, statistics: pd.DataFrame) -> Summary:
     """Any columns beyond calls and times are means: of launch facts, and then of counters."""
     of_groups = [*GROUP_KEYS, "calls", "total", *QUANTILES]
-    counters = list(statistics.columns.drop([*of_groups, *LAUNCH_FACTS], errors="ignore"))
+    no_counters = [*of_groups, *LAUNCH_FACTS, "samples", "deviation"]  # those two are of the times
+    counters = list(statistics.columns.drop(no_counters, errors="ignore"))
     duration = statistics.total / statistics.calls
     means = statistics.reindex(columns=[*LAUNCH_FACTS, "duration", *counters])
     cycles = {name: statistics[name] for name in CYCLE_COUNTERS if name in counters}
