@@ -166,3 +166,10 @@ def test_an_update_takes_a_changed_timeline_and_keeps_the_operators_in_step():
     assert profcompare.check(BASE, waiting).passed
     assert list(profcompare.snapshot(slower, BASE, update=True)) == ["gemm", "(all)"]
     assert set(profcompare.compare(BASE, slower, by="operator").kernels.verdict) == {"same"}
+
+
+def test_a_snapshot_survives_a_formatter_that_sorts_its_keys():
+    profile = traces.pytorch("t.json", traces.training())
+    profcompare.snapshot(profile, BASE)
+    BASE.write_text(json.dumps(stored(), sort_keys=True, indent=2))
+    assert set(verdicts(BASE, profile).values()) == {"same"}

@@ -14,11 +14,12 @@ _BLOCK = 1 << 20
 
 Content = dict[str, Any]
 
-_MARK, _HEAD = re.compile(rb'"format"\s*:\s*"%s"' % FORMAT.encode()), 4096
+# It is written first, but a formatter can sort the keys.
+_MARK = re.compile(rb'"format"\s*:\s*"%s"' % FORMAT.encode())
 
 
 def is_snapshot(path: Path) -> bool:
-    return path.is_file() and _MARK.search(File(path).head[:_HEAD]) is not None
+    return path.is_file() and _MARK.search(File(path).head) is not None
 
 
 def load(path: Path) -> Content:
