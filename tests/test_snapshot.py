@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+import traces
 from scenarios import LOOP, PROGRAM, edited, recorded, scaled, slower
 from support import DATA, as_json, cli, notes, paths, refusal, shown, value
 from synthetic import launch, workload
@@ -115,3 +116,22 @@ def test_a_version_1_snapshot_says_what_its_sample_cannot_tell():
     Path("s.json").write_text(json.dumps(content))
     assert "95th percentile is n/a" in notes(compare("s.json"))
     assert "95th percentile" not in notes(compare(DATA / "snapshot_v1.json"))
+
+
+def test_the_frozen_snapshot_of_version_2_opens_whole():
+    """Two repeats, with `copy` at 20 and 22 us, and then 40 calls of `gemm` updated from one."""
+    saved = DATA / "snapshot_v2.json"
+    (run,) = as_json("analyze", "-p", saved)["runs"]
+    assert (run["tags"], run["repeats"], run["dispatches"]) == ({"commit": "0a1b2c3"}, 2, 41)
+    assert value(compare(saved), "time.total") == 40 * 150_000 + 21_000
+    assert value(compare(saved), "time.p95", "gemm") == 150_000
+    new = workload("b", *[launch(time=180_000)] * 40, launch("copy", 21_000), launch("unchosen"))
+    result = check(saved, new)
+    assert set(result.failures.kernel) == {"gemm", "(all)"} and result.warnings.empty
+
+
+def test_the_frozen_snapshot_of_a_trace_opens_whole():
+    saved, profile = DATA / "snapshot_v2_trace.json", traces.pytorch("t.json", traces.training(3))
+    assert value(compare(saved), "step.time") == 7_400_000
+    for by in ("kernel", "operator", "range"):
+        assert set(compare(saved, profile, by=by).kernels.verdict) == {"same"}
