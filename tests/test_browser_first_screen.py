@@ -61,6 +61,7 @@ def test_several_waterfalls_share_a_scale_and_no_run_looks_like_a_verdict(report
     assert [100 * x / widths[0] for x in widths] == pytest.approx(expected, rel=0.01)
     colours = set(totals.evaluate_all("all => all.map(x => x.getAttribute('fill'))"))
     assert len(colours) == 6 and not colours & {drawing.BETTER, drawing.WORSE}
+    assert drawing.colour(0) not in map(drawing.colour, range(1, 40))
 
 
 def test_a_longer_capture_is_drawn_per_iteration(report):

@@ -36,7 +36,8 @@ def run_name(side: int, label: str) -> str:
 
 
 def colour(side: int) -> str:
-    return _COLOURS[side % len(_COLOURS)]
+    """Among many runs they repeat, but for the baseline's."""
+    return _COLOURS[1 + (side - 1) % (len(_COLOURS) - 1)] if side else _COLOURS[0]
 
 
 def fill(side: int) -> dict[str, Any]:
