@@ -15,6 +15,7 @@ from profcompare.reports.views.view import View
 
 Points = Sequence[RooflinePoint | None]  # one for each run
 
+_FEW_RUNS = 3  # with more, the names of all their ceilings would crowd out the chart
 _NOT_COLLECTED = "The operation counts, memory traffic or times for a roofline were not collected."
 
 
@@ -88,6 +89,7 @@ class _Roofline:
             "x": [left, point.ridge, right],
             "y": [left * point.bandwidth_ceiling, point.rate_ceiling, point.rate_ceiling],
             "line": drawing.line(side),
+            "showlegend": side == 0 or len(comparison.sides) <= _FEW_RUNS,
             "hoverinfo": "text",
             "hovertext": f"{bandwidth}, {style.quantity(point.rate_ceiling, self.unit)}",
         }

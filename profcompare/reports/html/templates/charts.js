@@ -19,7 +19,8 @@ function fitted(chart) {
   const isPhone = matchMedia("(max-width: 600px)").matches;
   if (isPhone && layout.yaxis?.ticktext) layout.yaxis.ticktext = layout.yaxis.ticktext.map((text) => wrapped(text, 18));
   if (isPhone && layout.xaxis?.title) layout.xaxis.title.text = wrapped(layout.xaxis.title.text, 28);
-  if (layout.showlegend !== false) layout.height += 20 * Math.floor(data.length / (isPhone ? 1 : 2));
+  const named = data.filter((trace) => trace.showlegend ?? layout.showlegend ?? true);
+  layout.height += 20 * Math.floor(named.length / (isPhone ? 1 : 2));
   return { data, layout };
 }
 
