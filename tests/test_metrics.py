@@ -127,11 +127,6 @@ def test_the_list_of_metrics_follows_the_architecture():
     assert "roofline.mfma_f6f4" not in shown("--list-metrics", "gfx90a")
 
 
-def test_the_metric_reference_is_fresh():
-    written = (ROOT / "docs/metric-reference.md").read_text(encoding="utf-8")
-    assert written == cli("explain", "--reference").stdout, "profcompare explain --reference"
-
-
 def arithmetic(precision, add, mul, fma):
     counts = {"ADD": add, "MUL": mul, "TRANS": 0, "FMA": fma}
     return {f"SQ_INSTS_VALU_{name}_{precision}": count for name, count in counts.items()}

@@ -64,7 +64,7 @@ def compare(runs: dict[str, list[Summary]], question: Question) -> Comparison:
 
     diffs = []
     for side, whole, one in zip(sides[1:], wholes[1:], aligned[1:], strict=True):
-        matched = match_shapes(sides[0].run, side.run, one.capture)
+        matched = match_shapes(sides[0].table, side.table, one.capture)
         diffs.append(_diff(side, matched, (wholes[0], whole), one.how, question))
         notes.add(caveats.of_diff(diffs[-1], matched), side.label, is_of_diff=True)
         notes.add(timeline_caveats.of_diff(diffs[-1], sides[0]), side.label, is_of_diff=True)
@@ -137,7 +137,7 @@ def _side(label: str, run: Values, ranking: list[str]) -> Side:
     total = run.columns["total_duration"]
     return Side(
         label=label,
-        run=run,
+        table=run,
         repeats=run.summary.repeats,
         limits=causes.limits(run),
         percent_of_peak=np.where(run.peaks > 0, 100 * run.values / run.peaks, np.nan),

@@ -18,6 +18,7 @@ from profcompare.model.code import Code
 from profcompare.model.note import Note
 from profcompare.model.run import Array
 from profcompare.model.timeline import ENCLOSING
+from profcompare.summary.summary import Summary
 from profcompare.summary.timeline import Track
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ class Judgement:
     verdict: str
     before: float = math.nan  # steady and like for like, in ns
     after: float = math.nan
-    basis: str = ""  # what confirms it: repeats, cycles, launches, size, parts, breadth or slices
+    basis: str = ""  # the evidence that confirms it, as docs/method.md names it
     reason: str = ""  # why it is `unsure` or `changed`, and what would settle it
     interval: tuple[float, float] | None = None  # on the ratio
     percent_by_cycles: float = math.nan
@@ -54,8 +55,8 @@ class Judgement:
         return 100 * self.rise / self.before if self.before else math.nan
 
     @property
-    def size(self) -> float:
-        """As a share of the shorter time."""
+    def share(self) -> float:
+        """The size of the change, over the shorter time."""
         shorter = min(self.before, self.after)
         return abs(self.rise) / shorter if shorter else math.inf
 
@@ -82,7 +83,7 @@ class Replacement:
 
     @property
     def is_slower(self) -> bool:
-        return self.judgement.rise > 0 and self.judgement.size >= thresholds.NOTABLE.share
+        return self.judgement.rise > 0 and self.judgement.share >= thresholds.NOTABLE.share
 
 
 @dataclass(frozen=True)
@@ -128,7 +129,7 @@ class Spread:
 @dataclass(frozen=True, eq=False)
 class Side:
     label: str
-    run: Values
+    table: Values
     repeats: int
     limits: list[Limit]
     percent_of_peak: Array
@@ -137,11 +138,20 @@ class Side:
     indexes: dict[str, int]  # each kernel's place in the whole run's ranking, which -k takes
 
     @property
+    def summary(self) -> Summary:
+        return self.table.summary
+
+    @property
+    def names(self) -> list[str | None]:
+        """Of each row; None where this side has no kernel for it."""
+        return self.table.names
+
+    @property
     def tracks(self) -> tuple[Track, ...]:
-        return self.run.summary.tracks
+        return self.summary.tracks
 
     def code(self, row: int) -> Code:
-        return self.run.summary.code.get(self.run.names[row] or "", Code())
+        return self.summary.code.get(self.names[row] or "", Code())
 
 
 @dataclass(frozen=True)
@@ -246,18 +256,18 @@ class Comparison:
 
     @property
     def size(self) -> int:
-        return len(self.sides[0].run.names) - 1
+        return len(self.sides[0].names) - 1
 
     @property
     def synthetic(self) -> bool:
-        return any(side.run.summary.system.synthetic for side in self.sides)
+        return any(side.summary.system.synthetic for side in self.sides)
 
     def value(self, side: Side, row: int, name: str) -> float:
-        return float(side.run.values[row, self.column[name]]) if name in self.column else np.nan
+        return float(side.table.values[row, self.column[name]]) if name in self.column else np.nan
 
     def name(self, row: int) -> str:
         """In the first run that has the kernel."""
-        return next(name for side in self.sides if (name := side.run.names[row]) is not None)
+        return next(name for side in self.sides if (name := side.names[row]) is not None)
 
     @cached_property
     def _notes_by_place(self) -> dict[tuple[str, str | None], list[int]]:
@@ -271,7 +281,7 @@ class Comparison:
         """The numbers of the notes that concern one figure of these sides, or of any."""
         numbers: set[int] = set()
         for side in sides or self.sides:
-            for kernel in (None, side.run.names[row]):
+            for kernel in (None, side.names[row]):
                 numbers.update(self._notes_by_place.get((side.label, kernel), ()))
         # A note that names no metric is about time.
         of_time = (self.time_key(row),)

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from dataclasses import replace
 
-from profcompare.diff import thresholds as limits
+from profcompare.diff import thresholds
 from profcompare.diff.compare import as_one_side
 from profcompare.model import tags
 from profcompare.model.note import Note
@@ -45,7 +45,7 @@ def _changes_work(tag: str, sides: list[list[Summary]]) -> bool:
         times = []
         for runs in _by_values(side, [tag]).values():
             times.append([one.groups.total.sum() / one.repeats for one in runs])
-        if not max(map(min, times)) > limits.OTHER_SIZE * min(map(min, times)):
+        if not max(map(min, times)) > thresholds.OTHER_SIZE * min(map(min, times)):
             return False
     return True
 

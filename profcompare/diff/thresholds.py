@@ -79,7 +79,8 @@ OTHER_SIZE = 1.5  # times the time, from which runs that differ in a numeric tag
 SHARED_SHAPES = 0.25  # of a kernel's time in either run, for them to stand for the kernel
 CAPTURE_TOLERANCE = 0.05
 SET_UP_SHARE = 0.1
-BATCHING = 1.5  # times the calls
+BATCHING, BATCH_KEEPS = 1.5, 0.25  # times the calls; and the share of the total time that stays
+NEIGHBOUR_CALLS = 0.9  # of a fused kernel's calls, for a neighbour to have taken over its work
 VANISHED, REPLACED = 0.9, 0.01  # of the baseline's time; and of that, what must take its place
 REPLACEMENT_SHARE = 0.02  # of the run, from which a slower replacement fails the gate
 NEVER_A_PASS = 25  # percent, for a slowdown of the whole run that nothing confirms
@@ -107,4 +108,5 @@ HISTORY_SPIKE = Floor(share=0.1, nanoseconds=4_000)
 # The timeline's keys depend on the host, which is less steady than the GPU.
 HOST_STEP, HOST_SPIKE = 0.05, 0.25  # of a step, or of the span
 LEAST_HOST_SPREAD = 0.01
+STRAY_RUNS = 0.2  # of those at one level, that may lie nearer to the other
 STREAK_CHANCE = 0.02  # that a kernel which flips between two times stays at one for so long

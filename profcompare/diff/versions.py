@@ -67,7 +67,7 @@ def _chosen(sides: Sequence[Side], column: str, question: Question) -> list[list
         return []
     chosen = []
     for side in sides:
-        groups = side.run.summary.groups
+        groups = side.summary.groups
         chosen.append(list(groups.get(column, groups.kernel).unique()))
     return chosen if question.chooses_for_each_run else [[*chosen[0], *chosen[1]]]
 

@@ -23,7 +23,7 @@ _MOST_RANKS = 100_000
 
 def examine(comparison: Comparison) -> Checkup:
     side = comparison.sides[0]
-    run = side.run
+    run = side.table
     dispatches = plural(run.columns["calls"][TOTAL], "dispatch")
     work = f"{run.summary.producer}: {dispatches} of {plural(comparison.size, 'kernel')}"
     checks = [

@@ -38,7 +38,7 @@ def check(comparison: Comparison, policy: Policy) -> Outcome:
 
 def _why_incomplete(comparison: Comparison, policy: Policy, rows: list[int]) -> Iterator[str]:
     for diff in comparison.diffs:
-        if policy.removed == FAIL and any(diff.side.run.names[row] is None for row in rows):
+        if policy.removed == FAIL and any(diff.side.names[row] is None for row in rows):
             return  # that failure is the plainer answer
         has_vanished = diff.judgements[TOTAL].reason == reasons.VANISHED
         if has_vanished and not policy.may_vanish and diff.account.has_vanished(rows):
@@ -60,7 +60,7 @@ def _why_incomparable(comparison: Comparison, policy: Policy) -> Iterator[str]:
                 "To compare them, set allow_different_gpus: true in a policy."
             )
         if not diff.same_ranks:
-            ranks = [listing(side.run.summary.ranks, 6) or "none" for side in comparison.sides]
+            ranks = [listing(side.summary.ranks, 6) or "none" for side in comparison.sides]
             yield (
                 f"The runs have different ranks ({' against '.join(ranks)}). "
                 "Choose shared ones with --rank."
@@ -70,7 +70,7 @@ def _why_incomparable(comparison: Comparison, policy: Policy) -> Iterator[str]:
 def _added_and_removed(
     comparison: Comparison, policy: Policy, rows: list[int]
 ) -> Iterator[Finding]:
-    baseline, candidate = comparison.sides[0].run.names, comparison.sides[-1].run.names
+    baseline, candidate = comparison.sides[0].names, comparison.sides[-1].names
     hint = _IF_RENAMED if None in candidate else ""
     for row in rows:
         if baseline[row] is None and policy.added != IGNORE:
@@ -81,7 +81,7 @@ def _added_and_removed(
 
 def _renamed(comparison: Comparison, policy: Policy, rows: list[int]) -> Iterator[Finding]:
     """A guessed pair does not get a new name past `added: fail`, nor a lost one past `removed`."""
-    old, new = comparison.sides[0].run.names, comparison.sides[-1].run.names
+    old, new = comparison.sides[0].names, comparison.sides[-1].names
     stated = {BY_OPTION, BY_BEING_ALONE} if comparison.kernels_chosen else {BY_OPTION}
     remark = "Its pairing is only a guess. To accept it, give --pair OLD=NEW."
     for diff in comparison.diffs:
@@ -98,7 +98,7 @@ def _new_shapes(comparison: Comparison, rows: list[int]) -> Iterator[Finding]:
     for diff in comparison.diffs:
         for row in rows:
             if unshared := diff.unshared_calls[row]:
-                calls = f"{unshared:,.0f} of {diff.side.run.columns['calls'][row]:,.0f} launches"
+                calls = f"{unshared:,.0f} of {diff.side.table.columns['calls'][row]:,.0f} launches"
                 remark = (
                     f"{calls} have a grid that the baseline lacks, and count only in the total."
                 )

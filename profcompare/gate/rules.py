@@ -63,7 +63,7 @@ def _applies_by_default(comparison: Comparison, metric: str) -> bool:
     if metric in timeline.KEYS or not comparison.diffs:
         return elapsed.has_steps(comparison)
     families = built_in()[metric].formulas
-    return any(side.run.formulas.family in families for side in comparison.sides)
+    return any(side.table.formulas.family in families for side in comparison.sides)
 
 
 def _no_match(comparison: Comparison, rule: Rule, pattern: str) -> str:
@@ -75,9 +75,9 @@ def _no_match(comparison: Comparison, rule: Rule, pattern: str) -> str:
 def _evaluate(trial: Trial, row: int, result: RuleResult) -> None:
     comparison, is_change = trial.comparison, trial.limit.is_change
     baseline, candidate = comparison.sides[0], comparison.sides[-1]
-    if candidate.run.names[row] is None:
+    if candidate.names[row] is None:
         return
-    if is_change and (not comparison.diffs or baseline.run.names[row] is None):
+    if is_change and (not comparison.diffs or baseline.names[row] is None):
         return
     is_judged = (
         is_change and trial.rule.per_iteration and judged_total(trial, row).verdict != MISSING
@@ -115,7 +115,7 @@ def _account_for_all_time(trial: Trial, result: RuleResult) -> None:
 
 
 def _untimed(comparison: Comparison) -> str:
-    labels = [x.label for x in comparison.sides if x.run.summary.groups.total.isna().any()]
+    labels = [x.label for x in comparison.sides if x.summary.groups.total.isna().any()]
     return f"{labels[0]} has" if len(labels) == 1 else "the runs have"
 
 

@@ -13,7 +13,7 @@ def rows_named(comparison: Comparison, patterns: Iterable[str]) -> set[int]:
     """A renamed kernel answers to both of its names."""
     rows_of: dict[str, set[int]] = defaultdict(set)
     for side in comparison.sides:
-        for row, name in enumerate(side.run.names[:TOTAL]):
+        for row, name in enumerate(side.names[:TOTAL]):
             if name is not None:
                 rows_of[name].add(row)
     found = set()

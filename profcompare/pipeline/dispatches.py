@@ -80,7 +80,7 @@ def _tables(run: Run, label: str, comparison: Comparison) -> Iterator[pd.DataFra
     keys = {name: key for name, key in keys.items() if key not in timeline.KEYS}
     columns = [comparison.column[metric] for metric in keys]
     side = next(side for side in comparison.sides if side.label == label)
-    chosen = np.flatnonzero(_in_rows(run, side.run.summary.groups, comparison))
+    chosen = np.flatnonzero(_in_rows(run, side.summary.groups, comparison))
     for rows, values in per_dispatch(run, Formulas(comparison.metrics, run.system), chosen):
         ids = run.dispatches.iloc[rows][["kernel", "dispatch", "gpu", "rank"]]
         ids = ids.reset_index(drop=True).astype({"kernel": object})

@@ -17,7 +17,7 @@ from profcompare.support.errors import UsageError
 def snapshot_of(request: Request, tags: Mapping[str, object], everything: bool) -> Content:
     _require_one_side(request)
     side = steps.comparison(request).sides[0]
-    summary = side.run.summary
+    summary = side.summary
     if summary.repeats > file.MAX_RUNS:
         raise UsageError(f"a snapshot holds at most {file.MAX_RUNS:,} repeats")
     selection = stored_selection(request)

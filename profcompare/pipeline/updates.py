@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from profcompare.diff import thresholds as limits
+from profcompare.diff import thresholds
 from profcompare.diff.compare import compare
 from profcompare.diff.judge import reasons
 from profcompare.diff.question import Question
@@ -49,7 +49,7 @@ def _update(path: Path, stored: Content, fresh: Content) -> Update:
     _require_the_same_job(path, comparison, stored, fresh)
     diff = comparison.diffs[0]
     changed = {row: what for row in diff.ranking if (what := _what_changed(comparison, row))}
-    old_names, new_names = comparison.sides[0].run.names, diff.side.run.names
+    old_names, new_names = comparison.sides[0].names, diff.side.names
     changes = {new_names[row] or old_names[row] or "": what for row, what in changed.items()}
     taken, notes = set(changes), list(_doubts(comparison, changed))
     if moved := _timeline_changes(diff):
@@ -78,7 +78,7 @@ def _require_the_same_job(
     path: Path, comparison: Comparison, stored: Content, fresh: Content
 ) -> None:
     diff = comparison.diffs[0]
-    old, new = (side.run.summary for side in comparison.sides)
+    old, new = (side.summary for side in comparison.sides)
     problem = ""
     if not (diff.same_gpu and diff.same_ranks and old.timer is new.timer):
         problem = "is of another GPU, other ranks or another profiler"
@@ -102,7 +102,7 @@ def _doubts(comparison: Comparison, changed: Collection[int]) -> Iterator[str]:
 
 def _what_changed(comparison: Comparison, row: int) -> str:
     diff = comparison.diffs[0]
-    old, new = (side.run.names[row] for side in comparison.sides)
+    old, new = (side.names[row] for side in comparison.sides)
     if old != new:
         return "renamed" if old and new else "added" if new else "removed"
     found = []
@@ -112,7 +112,7 @@ def _what_changed(comparison: Comparison, row: int) -> str:
         found.append("calls or launch shapes")
     for key in filter(comparison.column.__contains__, (*FACTS, *COUNTS)):
         at = (row, comparison.column[key])
-        is_small = key in COUNTS and abs(diff.change[at]) <= 100 * limits.SAME_INSTRUCTIONS
+        is_small = key in COUNTS and abs(diff.change[at]) <= 100 * thresholds.SAME_INSTRUCTIONS
         if diff.verdicts[at] in REAL and not is_small:
             found.append(key)
     return ", ".join(found)

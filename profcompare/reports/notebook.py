@@ -64,7 +64,7 @@ def _row_of(comparison: Comparison, kernel: str | int) -> int:
         kernel = choice.by_index(str(kernel), listed, "the comparison")
     rows = set()
     for side in comparison.sides:
-        names = side.run.names[:-1]  # the last row is the total
+        names = side.names[:-1]  # the last row is the total
         for name in choice.matching(kernel, [name for name in names if name]):
             rows.add(names.index(name))
     if len(rows) != 1:

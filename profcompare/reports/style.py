@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 NOT_AVAILABLE = "n/a"
 TIME_UNITS = {"s": 1e9, "ms": 1e6, "us": 1e3, "ns": 1.0}
+AS_A_FACTOR = 900  # percent; a larger rise reads better as "14x"
 
 _BARE_COUNTS = ("instr", "requests", "lines", "calls", "registers", "work-items", "waves", "CUs")
 _NEVER_SCALED = ("work-items", "G", "KiB")  # exact sizes, and units that have a prefix
@@ -69,7 +70,7 @@ class Style:
             return "0%"
         if self.decimals is not None:
             return f"{percent:+,.{self.decimals}f}%"
-        if percent >= 900:
+        if percent >= AS_A_FACTOR:
             return f"{1 + percent / 100:,.0f}x"
         for landmark in (0, -100):  # a change must not read as none, or as all, unless it is
             if 0 < abs(percent - landmark) < 0.05:

@@ -10,7 +10,7 @@ from profcompare.support.config import shipped
 
 
 def is_nvidia(comparison: Comparison) -> bool:
-    return all(side.run.summary.system.vendor == "NVIDIA" for side in comparison.sides)
+    return all(side.summary.system.vendor == "NVIDIA" for side in comparison.sides)
 
 
 def words(comparison: Comparison, text: str) -> str:

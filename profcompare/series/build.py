@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from profcompare.diff import thresholds as limits
+from profcompare.diff import thresholds
 from profcompare.diff.compare import compare
 from profcompare.diff.match import choice
 from profcompare.diff.question import Question
@@ -58,10 +58,10 @@ def history_of(points: Sequence[Point], patterns: Sequence[str], notes: Sequence
 
 
 def _require_enough(runs: int, notes: Sequence[str]) -> None:
-    if runs < limits.FEWEST_RUNS:
+    if runs < thresholds.FEWEST_RUNS:
         raise UsageError(
-            f"a history needs at least {limits.FEWEST_RUNS} runs, and has {runs}; compare fewer "
-            f"with profcompare analyze. {' '.join(notes)}".strip()
+            f"a history needs at least {thresholds.FEWEST_RUNS} runs, and has {runs}; compare "
+            f"fewer with profcompare analyze. {' '.join(notes)}".strip()
         )
 
 
@@ -99,11 +99,11 @@ def _caveats(
         yield "Synthetic data: these values are modelled, not measured on a GPU."
     if (table.lengths != 1).any():
         yield "The captures differ in length, so calls and totals are scaled to that of the first."
-    short = [x for x in stretches if x.stop - x.start < limits.FEWEST_RUNS]
+    short = [x for x in stretches if x.stop - x.start < thresholds.FEWEST_RUNS]
     if unjudged := [point.label for runs in short for point in points[runs]]:
         yield (
-            f"Not judged: {listing(unjudged, 6)}, as it takes {limits.FEWEST_RUNS} runs in a row "
-            "on one machine and profiler."
+            f"Not judged: {listing(unjudged, 6)}, as it takes {thresholds.FEWEST_RUNS} runs in a "
+            "row on one machine and profiler."
         )
     for shift in trends.unconfirmed_shifts(total, stretches):
         yield (
@@ -142,7 +142,7 @@ def _explained(
 
 def _compared(before: Sequence[Point], after: Sequence[Point], steps: list[Change]) -> Comparison:
     is_small = any(abs(one.shift.percent) < _SMALL_STEP for one in steps)
-    count = limits.ENOUGH_REPEATS if is_small else 1
+    count = thresholds.ENOUGH_REPEATS if is_small else 1
     # Only runs in which the kernels have the names that they have at the step are repeats.
     sides = {
         "before": [x.summary() for x in before[-count:] if x.kernels == before[-1].kernels],

@@ -6,7 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
-from profcompare.diff import thresholds as limits
+from profcompare.diff import thresholds
 from profcompare.diff.thresholds import Floor
 from profcompare.model.run import Array
 from profcompare.series.results import DRIFT, SPIKE, STEP, Shift
@@ -31,7 +31,7 @@ class Search:
         found = []
         for stretch in stretches:
             runs = stretch.start + np.flatnonzero(~np.isnan(values[stretch]))
-            if len(runs) >= limits.FEWEST_RUNS:
+            if len(runs) >= thresholds.FEWEST_RUNS:
                 for one in self._in_stretch(values[runs], agreed[runs]):
                     found.append(replace(one, first=int(runs[one.first]), last=int(runs[one.last])))
         return found
@@ -66,7 +66,7 @@ class Search:
         size, shorter = abs(shift.rise), min(shift.before, shift.after)
         if shift.kind == SPIKE:
             return self.spike_floor.is_reached(size, shorter)
-        is_brief = shift.kind == STEP and around.fewest <= limits.LASTING_RUNS
+        is_brief = shift.kind == STEP and around.fewest <= thresholds.LASTING_RUNS
         return self.floor.is_reached(size / 2 if is_brief else size, shorter)
 
 
@@ -92,10 +92,10 @@ class _Around:
         return min(len(self.old), len(self.new))
 
     def is_clean(self) -> bool:
-        """At most one run in five of either level lies nearer to the other."""
+        """Few runs of either level lie nearer to the other."""
         middle, sign = (self.shift.before + self.shift.after) / 2, np.sign(self.shift.rise)
         wrong = sign * (self.old - middle) > 0, sign * (self.new - middle) < 0
-        return all(side.mean() <= 1 / 5 for side in wrong)
+        return all(side.mean() <= thresholds.STRAY_RUNS for side in wrong)
 
     def could_be_chance(self) -> bool:
         """Some kernels flip between two times, and then a few runs in a row can be alike."""
@@ -103,16 +103,16 @@ class _Around:
         for level, runs in ((self.shift.before, self.old), (self.shift.after, self.new)):
             reach = abs(self.shift.rise) / 4
             visits = [len(list(x)) for there, x in groupby(abs(series - level) < reach) if there]
-            brief = sum(x for x in visits if x <= limits.LASTING_RUNS and x < max(visits))
+            brief = sum(x for x in visits if x <= thresholds.LASTING_RUNS and x < max(visits))
             streak = np.count_nonzero(abs(runs - level) < 2 * reach)
-            if len(series) * (brief / len(series)) ** streak > limits.STREAK_CHANCE:
+            if len(series) * (brief / len(series)) ** streak > thresholds.STREAK_CHANCE:
                 return True
         return False
 
 
 def _stands_up(suspect: Shift, timed: _Around, witnessed: _Around) -> bool:
     shown = [one.shift.rise / suspect.rise for one in (timed, witnessed)]
-    if min(shown) < limits.CYCLES_MUST_SHOW * max(1, *shown):
+    if min(shown) < thresholds.CYCLES_MUST_SHOW * max(1, *shown):
         return False
     if suspect.kind == STEP and timed.could_be_chance():
         return False
@@ -124,5 +124,5 @@ def noise_of(logs: Array, least: float) -> float:
     differences = np.diff(logs)
     sizes = np.abs(differences - np.median(differences))
     rough = max(np.median(sizes) / _MEDIAN_DIFFERENCE, least)
-    capped = np.minimum(sizes, limits.SPIKE_DEVIATIONS * rough)
+    capped = np.minimum(sizes, thresholds.SPIKE_DEVIATIONS * rough)
     return float(capped.sum() / (len(capped) - 1) / _MEAN_DIFFERENCE)

@@ -9,7 +9,7 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-from profcompare.diff import thresholds as limits
+from profcompare.diff import thresholds
 from profcompare.model.run import Array
 from profcompare.series.results import DRIFT, SPIKE, STEP, Shift
 
@@ -50,7 +50,7 @@ def _without_spikes(logs: Array, noise: float) -> Array:
     for end, beyond in ((0, 2), (-1, -3)):
         if abs(logs[end] - logs[beyond]) < abs(logs[end] - middle[end]):
             middle[end] = logs[beyond]
-    return np.where(np.abs(logs - middle) > limits.SPIKE_DEVIATIONS * noise, middle, logs)
+    return np.where(np.abs(logs - middle) > thresholds.SPIKE_DEVIATIONS * noise, middle, logs)
 
 
 def _breakpoints(logs: Array, noise: float) -> list[int]:
@@ -58,9 +58,9 @@ def _breakpoints(logs: Array, noise: float) -> list[int]:
     found, pending = [], [(0, len(logs))]
     while pending:
         start, stop = pending.pop()
-        if stop - start >= 2 * limits.LASTING_RUNS:
+        if stop - start >= 2 * thresholds.LASTING_RUNS:
             at, clarity = _clearest_split(logs[start:stop], noise)
-            if clarity >= limits.STEP_ERRORS:
+            if clarity >= thresholds.STEP_ERRORS:
                 found.append(start + at)
                 pending += [(start, start + at), (start + at, stop)]
     return sorted(found)
@@ -69,14 +69,14 @@ def _breakpoints(logs: Array, noise: float) -> list[int]:
 def _clearest_split(logs: Array, noise: float) -> tuple[int, float]:
     """Windows of every size are tried, or a change that was soon undone would drown."""
     sums, size = np.concatenate([[0], np.cumsum(logs)]), len(logs)
-    splits = np.arange(limits.LASTING_RUNS, size - limits.LASTING_RUNS + 1)
+    splits = np.arange(thresholds.LASTING_RUNS, size - thresholds.LASTING_RUNS + 1)
     reach = 4 ** np.arange(1, max(np.log(size) / np.log(4), 1) + 1).astype(int)[:, None]
     left, right = np.minimum(reach, splits), np.minimum(reach, size - splits)
     before = (sums[splits] - sums[splits - left]) / left
     after = (sums[splits + right] - sums[splits]) / right
     clarity = np.abs(after - before) / (noise * np.sqrt(1 / left + 1 / right))
     # Two runs can be outliers together, so they must be twice as clear.
-    clarity /= np.where(np.minimum(left, right) > limits.LASTING_RUNS, 1, 2)
+    clarity /= np.where(np.minimum(left, right) > thresholds.LASTING_RUNS, 1, 2)
     window, at = np.unravel_index(clarity.argmax(), clarity.shape)
     return int(splits[at]), float(clarity[window, at])
 
@@ -86,7 +86,7 @@ def _refined(logs: Array, edges: list[int]) -> list[int]:
     edges = list(edges)
     for at in range(1, len(edges) - 1):
         runs = logs[edges[at - 1] : edges[at + 1]]
-        splits = np.arange(limits.LASTING_RUNS, len(runs) - limits.LASTING_RUNS + 1)
+        splits = np.arange(thresholds.LASTING_RUNS, len(runs) - thresholds.LASTING_RUNS + 1)
         excess = np.cumsum(runs - runs.mean())[splits - 1]
         explained = excess**2 / (splits * (len(runs) - splits))
         edges[at] = edges[at - 1] + int(splits[explained.argmax()])
@@ -98,7 +98,7 @@ def _without_bumps(series: _Series, edges: list[int]) -> tuple[list[int], list[S
     logs, kept, bumps = series.logs, list(edges), []
     for at in range(1, len(edges) - 2):
         start, stop = edges[at], edges[at + 1]
-        if stop - start > limits.LASTING_RUNS or start not in kept:
+        if stop - start > thresholds.LASTING_RUNS or start not in kept:
             continue
         before, inside, after = (np.median(logs[a:b]) for a, b in pairwise(edges[at - 1 : at + 3]))
         if abs(after - before) < min(series.least, abs(inside - before) / 2):
@@ -125,7 +125,7 @@ def _steps_or_drift(series: _Series, edges: list[int]) -> list[Shift]:
         return []
     drift, ramp_misfit = _best_ramp(series.logs, edges)
     misfit = sum(series.logs[a:b].var() * (b - a) for a, b in pairwise(edges))
-    allowance = (2 * len(steps) - 3) * limits.PARAMETER_COST * series.noise**2
+    allowance = (2 * len(steps) - 3) * thresholds.PARAMETER_COST * series.noise**2
     heights = [abs(step.rise) for step in steps]
     if ramp_misfit <= misfit + allowance:
         return [drift]

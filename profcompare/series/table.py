@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from profcompare.diff import thresholds as limits
+from profcompare.diff import thresholds
 from profcompare.metrics import hardware
 from profcompare.model.counters import CYCLE_COUNTERS
 from profcompare.model.run import Array
@@ -52,10 +52,10 @@ def _capture_factors(calls: Array, times: Array, grids: Array) -> Array:
         ratios, spent = calls[run] / calls[run - 1], np.nan_to_num(calls[run - 1] * times[run - 1])
         moved = np.abs(ratios - 1) > 0
         factor = np.median(ratios[moved])
-        follows = moved & (np.abs(ratios / factor - 1) <= limits.CAPTURE_TOLERANCE)
+        follows = moved & (np.abs(ratios / factor - 1) <= thresholds.CAPTURE_TOLERANCE)
         same_work = np.isclose(ratios * grids[run] / grids[run - 1], 1, rtol=0.1)
-        follows &= ~same_work | (np.maximum(ratios, 1 / ratios) < limits.BATCHING)
-        is_the_loop = spent[follows].sum() >= (1 - limits.SET_UP_SHARE) * spent.sum()
+        follows &= ~same_work | (np.maximum(ratios, 1 / ratios) < thresholds.BATCHING)
+        is_the_loop = spent[follows].sum() >= (1 - thresholds.SET_UP_SHARE) * spent.sum()
         if is_the_loop and follows.sum() >= min(2, np.count_nonzero(spent)):
             factors[run:] *= np.where(follows, ratios, np.where(ratios == 1, 1, factor))
     return factors

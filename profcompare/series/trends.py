@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from profcompare.diff import thresholds as limits
+from profcompare.diff import thresholds
 from profcompare.diff.thresholds import Floor
 from profcompare.metrics.catalogue import built_in
 from profcompare.model.kernel_names import ALL
@@ -20,9 +20,11 @@ from profcompare.summary.timeline import STEP_TIME
 TOTAL_TIME = "time.total"
 
 _OF_TIME = Search(
-    floor=limits.BY_REPEATS, spike_floor=limits.HISTORY_SPIKE, least_noise=limits.LEAST_SPREAD
+    floor=thresholds.BY_REPEATS,
+    spike_floor=thresholds.HISTORY_SPIKE,
+    least_noise=thresholds.LEAST_SPREAD,
 )
-_ANY_COUNT, _ANY_FACT = Floor(limits.SAME_INSTRUCTIONS, 0), Floor(1e-3, 0)
+_ANY_COUNT, _ANY_FACT = Floor(thresholds.SAME_INSTRUCTIONS, 0), Floor(1e-3, 0)
 _OF_COUNT = Search(floor=_ANY_COUNT, spike_floor=_ANY_COUNT, least_noise=1e-4)
 _OF_FACT = Search(floor=_ANY_FACT, spike_floor=_ANY_FACT, least_noise=1e-5)
 
@@ -50,9 +52,9 @@ def timeline_trends(
     # A part of the step matters by the step, which is the longest of them, and not by itself.
     step = max(map(np.nanmedian, series.values()), default=0)
     search = Search(
-        floor=Floor(limits.HOST_STEP, limits.HOST_STEP * step),
-        spike_floor=Floor(limits.HOST_SPIKE, limits.HOST_SPIKE * step),
-        least_noise=limits.LEAST_HOST_SPREAD,
+        floor=Floor(thresholds.HOST_STEP, thresholds.HOST_STEP * step),
+        spike_floor=Floor(thresholds.HOST_SPIKE, thresholds.HOST_SPIKE * step),
+        least_noise=thresholds.LEAST_HOST_SPREAD,
     )
     for key, values in series.items():
         yield _of_whole_run(key, values, search.shifts(values, values, stretches))
@@ -69,13 +71,13 @@ def kernel_trends(table: Table, kernels: list[int], stretches: list[slice]) -> I
     """Every kernel's time, and those of its exact figures that ever changed."""
     times, calls = table.figures[TIME], table.figures[CALLS]
     usual = replace(_OF_TIME, usual_noise=_usual_noise(table.witnessed))
-    brief = replace(usual, floor=limits.BY_CYCLES, spike_floor=limits.LARGE)
+    brief = replace(usual, floor=thresholds.BY_CYCLES, spike_floor=thresholds.LARGE)
     run_times = np.nansum(times * calls, axis=0) / len(times)
     exact = {key: table.figures[key] for key in (CALLS, *FACTS, *COUNTS) if key in table.figures}
     varies = {key: np.fmax.reduce(x) > np.fmin.reduce(x) * (1 + 1e-9) for key, x in exact.items()}
     for row in sorted(kernels, key=lambda row: -run_times[row]):
         names = table.names[:, row].tolist()
-        search = brief if run_times[row] < limits.BRIEF_NS else usual
+        search = brief if run_times[row] < thresholds.BRIEF_NS else usual
         trend = Trend(
             kernel=next(name for name in reversed(names) if name is not None),
             key=TIME,
@@ -94,7 +96,7 @@ def kernel_trends(table: Table, kernels: list[int], stretches: list[slice]) -> I
 
 def unconfirmed_shifts(total: Trend, stretches: list[slice]) -> list[Shift]:
     """Large lasting changes of the timer alone, which the cycle counters do not share."""
-    search = replace(_OF_TIME, floor=limits.HISTORY_SPIKE)
+    search = replace(_OF_TIME, floor=thresholds.HISTORY_SPIKE)
     by_timer = search.shifts(total.values, total.values, stretches)
     known = {run for one in total.shifts for run in range(one.first - 1, one.last + 2)}
     return [one for one in by_timer if one.kind != SPIKE and one.first not in known]
@@ -102,5 +104,5 @@ def unconfirmed_shifts(total: Trend, stretches: list[slice]) -> list[Shift]:
 
 def _usual_noise(series: Array) -> float:
     whole = np.log(series[:, (series > 0).all(axis=0)]).T
-    noises = [noise_of(logs, limits.LEAST_SPREAD) for logs in whole]
+    noises = [noise_of(logs, thresholds.LEAST_SPREAD) for logs in whole]
     return float(np.median(noises)) if noises else 0.0

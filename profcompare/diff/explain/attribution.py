@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from profcompare.diff import thresholds as limits
+from profcompare.diff import thresholds
 from profcompare.diff.judge.figures import Figures
 from profcompare.diff.match.shapes import Matched
 from profcompare.diff.results import TOTAL, Diff, Slice
@@ -76,7 +76,11 @@ def standing_out(diff: Diff, row: int) -> list[Slice]:
         gap = abs(one.judgement.percent - own.percent) / (
             100 + min(one.judgement.percent, own.percent)
         )
-        differs = gap >= limits.SLICE_SHARE or own.basis == "slices"
-        if differs and one.judgement.size >= limits.SLICE_SHARE and one.name not in of_whole_run:
+        differs = gap >= thresholds.SLICE_SHARE or own.basis == "slices"
+        if (
+            differs
+            and one.judgement.share >= thresholds.SLICE_SHARE
+            and one.name not in of_whole_run
+        ):
             found.append(one)
-    return sorted(found, key=lambda one: -one.judgement.size)
+    return sorted(found, key=lambda one: -one.judgement.share)

@@ -134,7 +134,7 @@ def _of_kernels(diff: Diff, matched: Matched) -> Iterator[Note]:
         for text in filter(texts.get, texts):
             rows_by_text[text].append(row)
     for text, rows in rows_by_text.items():
-        yield Note(text, frozenset(diff.side.run.names[row] or "" for row in rows))
+        yield Note(text, frozenset(diff.side.names[row] or "" for row in rows))
 
 
 def _wild_launch(matched: Matched, row: int) -> str:

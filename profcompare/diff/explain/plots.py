@@ -80,7 +80,7 @@ def roofline_point(
     rate, bandwidth = (comparison.value(side, row, key) for key in (data_type, level))
     if not (rate > 0 and bandwidth > 0):
         return None
-    ceilings = (float(side.run.peaks[comparison.column[key]]) for key in (level, data_type))
+    ceilings = (float(side.table.peaks[comparison.column[key]]) for key in (level, data_type))
     return RooflinePoint(rate / bandwidth, rate, *ceilings)
 
 
@@ -94,11 +94,11 @@ class Durations:
 
 def durations(side: Side) -> dict[int, Durations]:
     """By row. The sample is bounded, and always holds the slowest launch."""
-    summary, found = side.run.summary, {}
+    summary, found = side.summary, {}
     launches = summary.launches.dropna(subset="duration")
     every = launches.duration.to_numpy()
-    for row, at in launches.groupby(side.run.rows[launches.group]).indices.items():
-        times, calls = every[at], side.run.columns["calls"][row] * side.repeats
+    for row, at in launches.groupby(side.table.rows[launches.group]).indices.items():
+        times, calls = every[at], side.table.columns["calls"][row] * side.repeats
         kept = np.union1d(np.linspace(0, len(times) - 1, SAMPLE).astype(int), times.argmax())
         # A snapshot's sample is evenly spaced over the launches.
         stride = (calls - 1) / max(len(times) - 1, 1) if summary.is_snapshot else 1

@@ -20,7 +20,7 @@ def _kernels(run: Values, rows: Array) -> frozenset[str]:
 
 
 def of_run(side: Side, lines: Sequence[Line]) -> Iterator[Note]:
-    run = side.run
+    run = side.table
     if run.summary.system.synthetic:
         yield Note("Synthetic data: these values are modelled, not measured on a GPU.")
     yield from run.summary.notes
@@ -59,8 +59,8 @@ def _disagreeing_passes(run: Values, shown: dict[str, Metric]) -> Iterator[Note]
 def _theoretical_ceilings(side: Side, shown: dict[str, Metric]) -> Iterator[Note]:
     keys = set()
     for key, metric in shown.items():
-        measured = metric.measured_peak in side.run.summary.system.facts
-        has_peak = not np.isnan(side.percent_of_peak[:, side.run.column[key]]).all()
+        measured = metric.measured_peak in side.summary.system.facts
+        has_peak = not np.isnan(side.percent_of_peak[:, side.table.column[key]]).all()
         if metric.measured_peak and has_peak and not measured:
             keys.add(key)
     if keys:

@@ -52,7 +52,7 @@ class Sweep:
         compared = [point for point in self.points if verdict(point) != MISSING]
         for word, neighbours in groupby(compared, verdict):
             points = list(neighbours)
-            furthest = max((point.judgements[diff] for point in points), key=lambda x: x.size)
+            furthest = max((point.judgements[diff] for point in points), key=lambda x: x.share)
             found.append(Stretch(word, points, furthest))
         return found
 
@@ -63,7 +63,7 @@ class Sweep:
     @property
     def largest_change(self) -> float:
         judgements = (one for point in self.points for one in point.judgements)
-        return max((one.size for one in judgements if one.is_confirmed), default=0)
+        return max((one.share for one in judgements if one.is_confirmed), default=0)
 
 
 # A row, and the tags among which to look for a size.
@@ -89,7 +89,7 @@ def _by_shape(comparison: Comparison) -> dict[str, list[_Tagged]]:
     shapes: dict[int, dict[int, dict[str, str]]] = defaultdict(dict)
     names: dict[int, str] = {}
     for side in comparison.sides:
-        groups = side.run.summary.groups.assign(row=side.run.rows).dropna(subset="grid")
+        groups = side.summary.groups.assign(row=side.table.rows).dropna(subset="grid")
         for one in groups.drop_duplicates("row").itertuples():
             names.setdefault(one.member, one.own_kernel)
             shape = {"grid": f"{one.grid:.0f}", "workgroup": f"{one.workgroup:.0f}"}
@@ -109,7 +109,7 @@ def _by_tags(comparison: Comparison) -> dict[str, list[_Tagged]]:
         kernel, own = tags.split(comparison.name(row))
         if own:
             kernels[kernel].append((row, own))
-    is_program = comparison.sides[0].run.summary.timer is not Timer.BENCHMARK
+    is_program = comparison.sides[0].summary.timer is not Timer.BENCHMARK
     if is_program and len(kernels) > 1:
         kernels[ALL] = [one for rows in kernels.values() for one in rows]
     return kernels
@@ -144,7 +144,7 @@ def _point(comparison: Comparison, text: str, rows: list[int], is_total: bool) -
         times = [comparison.value(side, rows[0], "time.mean") for side in comparison.sides]
         judgements = [diff.judgements[rows[0]] for diff in comparison.diffs]
         return Point(tags.as_number(text), text, times, judgements)
-    totals = [side.run.columns["total_duration"][rows] for side in comparison.sides]
+    totals = [side.table.columns["total_duration"][rows] for side in comparison.sides]
     times = [math.nan if np.isnan(x).all() else float(np.nansum(x)) for x in totals]
     judgements = []
     for diff, time in zip(comparison.diffs, times[1:], strict=True):
@@ -155,7 +155,7 @@ def _point(comparison: Comparison, text: str, rows: list[int], is_total: bool) -
 
 def _across_runs(comparison: Comparison) -> Iterator[Sweep]:
     """Where each side is one size, their totals make one curve, with nothing to compare it to."""
-    tagged = [side.run.summary.tags for side in comparison.sides]
+    tagged = [side.summary.tags for side in comparison.sides]
     axis = _axis(tagged)
     if not axis or len({own[axis] for own in tagged}) < max(len(tagged), _FEWEST_RUNS):
         return

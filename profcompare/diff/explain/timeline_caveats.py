@@ -19,7 +19,7 @@ _NONE_ENCLOSED = {
 
 
 def of_run(side: Side, by: str) -> Iterator[Note]:
-    summary, steps = side.run.summary, [track.steps for track in side.tracks if track.steps]
+    summary, steps = side.summary, [track.steps for track in side.tracks if track.steps]
     if by in _NONE_ENCLOSED and set(summary.groups.kernel) == {f"(no {by})"}:
         yield Note(_NONE_ENCLOSED[by])
     if not all(one.wait_for_gpu for one in steps):

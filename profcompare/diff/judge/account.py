@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from profcompare.diff import thresholds as limits
+from profcompare.diff import thresholds
 from profcompare.diff.judge import evidence, reasons, statistics
 from profcompare.diff.judge.company import Overlap, collective_cells
 from profcompare.diff.judge.conditions import Conditions
@@ -87,7 +87,7 @@ class Account:
         found = []
         for name, of_gpu, total in zip(names, cells, totals, strict=True):
             # Work that moved to a GPU with time to spare holds nothing up.
-            if total.after <= (1 + limits.SLICE_SHARE) * busiest:
+            if total.after <= (1 + thresholds.SLICE_SHARE) * busiest:
                 total = self._judge(of_gpu, with_work=False)
             total = self._overlap.of_sum(of_gpu, total)
             if total.is_confirmed:
@@ -122,7 +122,9 @@ class Account:
         for kind, of_kind in kinds.items():
             rise = work[cells & of_kind].sum()
             alone = self._work(cells & of_kind)
-            verdict = judge_sum(replace(alone, before=np.array([whole, 0])), limits.SUM_OF_RUN)[0]
+            verdict = judge_sum(replace(alone, before=np.array([whole, 0])), thresholds.SUM_OF_RUN)[
+                0
+            ]
             parts[kind] = Judgement(verdict, before=whole, after=whole + rise)
         cost = self._judge(cells, with_work=False)
         rise = cost.after - cost.before
@@ -141,10 +143,10 @@ class Account:
         surplus = np.bincount(matched.cells.of_groups[1], calls, len(cells)) - old_calls
         lost = np.maximum(-surplus, 0) * ~np.isin(self._rows, moved)
         gone = lost * before
-        if not gone.sum() > limits.VANISHED * (old_calls * before).sum():
+        if not gone.sum() > thresholds.VANISHED * (old_calls * before).sum():
             return False
         gained = np.maximum(surplus, 0) * (cells & ~self._of_runtime)
-        takes_time = (gained * after).sum() >= limits.REPLACED * gone.sum()
+        takes_time = (gained * after).sum() >= thresholds.REPLACED * gone.sum()
         return not (takes_time or 2 * gained.sum() >= lost[gone.argmax()])
 
     def _cells_of(self, rows: Sequence[int] | None) -> Array:
@@ -153,11 +155,11 @@ class Account:
     def _judge(self, cells: Array, with_work: bool = True) -> Judgement:
         cost = self._cost.take(cells & self._costs.is_compared)
         interval = None
-        if min(len(side.time) for side in self._costs.sides) >= limits.ENOUGH_REPEATS:
+        if min(len(side.time) for side in self._costs.sides) >= thresholds.ENOUGH_REPEATS:
             cost, interval = self._by_repeats(cost, cells & self._costs.is_compared)
         parts = cost.followed_by(self._work(cells if with_work else np.zeros_like(cells)))
         parts = parts.take((parts.before > 0) | (parts.rise != 0))
-        verdict, basis = judge_sum(parts, limits.SUM_OF_RUN)
+        verdict, basis = judge_sum(parts, thresholds.SUM_OF_RUN)
         before, rise = parts.before.sum(), parts.rise.sum()
         return Judgement(
             verdict=verdict,
@@ -201,13 +203,13 @@ class Account:
         own = cells & ~self._of_runtime
         before, rise = self._net_work(own)
         launches = min(self._lost.calls[own].sum(), self._gained.calls[own].sum())
-        has_witness = launches >= limits.ENOUGH_CALLS or self._cycles_show(own, before, rise)
-        needed = limits.NOTABLE.share if has_witness else evidence.far_beyond_noise(launches)
+        has_witness = launches >= thresholds.ENOUGH_CALLS or self._cycles_show(own, before, rise)
+        needed = thresholds.NOTABLE.share if has_witness else evidence.far_beyond_noise(launches)
         size, shorter = abs(rise), min(before, before + rise)
         confirmed = self._conditions.same_timer and size >= max(
-            needed * shorter, limits.NOTABLE.nanoseconds
+            needed * shorter, thresholds.NOTABLE.nanoseconds
         )
-        is_doubtful = not confirmed and limits.NOTABLE.is_reached(size, shorter)
+        is_doubtful = not confirmed and thresholds.NOTABLE.is_reached(size, shorter)
         runtime_before, runtime_rise = self._net_work(cells & self._of_runtime)
         return Parts(
             before=np.array([before, runtime_before]),
@@ -227,7 +229,7 @@ class Account:
             )
             if not lost or not gained:  # work that only came or only went is a fact
                 return True
-            if np.log(gained / lost) / np.log1p(rise / before) >= limits.CYCLES_MUST_SHOW:
+            if np.log(gained / lost) / np.log1p(rise / before) >= thresholds.CYCLES_MUST_SHOW:
                 return True
         return False
 
@@ -244,7 +246,7 @@ class Account:
         totals = [side.pooled(pools, weights, 1).time for side in self._costs.sides]
         (repeats,) = seen_by_repeats(*totals)
         shorter = cost.before.sum() + min(cost.rise.sum(), 0)
-        if repeats.significant and limits.BY_REPEATS.is_reached(abs(cost.rise.sum()), shorter):
+        if repeats.significant and thresholds.BY_REPEATS.is_reached(abs(cost.rise.sum()), shorter):
             cost = replace(cost, confirmed=cost.confirmed | cost.credible)
         return cost, repeats.interval
 
@@ -269,7 +271,7 @@ class Account:
             if calls[untimed].sum() > 1:
                 guess = np.nan_to_num(other.typical_time[cells], nan=timed / calls[~untimed].sum())
                 lacking = (calls * guess)[untimed].sum()
-                if lacking > limits.MOST_UNTIMED * (lacking + timed):
+                if lacking > thresholds.MOST_UNTIMED * (lacking + timed):
                     return True
         return False
 
@@ -277,4 +279,4 @@ class Account:
         """Whether judging in cycles moves the total."""
         after = (self._cost.before + self._cost.rise)[cells]
         own_time = after / self._conditions.clock_ratios[self._rows[cells]]
-        return limits.BY_CYCLES.is_reached(abs(own_time.sum() - after.sum()), after.sum())
+        return thresholds.BY_CYCLES.is_reached(abs(own_time.sum() - after.sum()), after.sum())

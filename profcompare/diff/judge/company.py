@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from profcompare.diff import thresholds as limits
+from profcompare.diff import thresholds
 from profcompare.diff.judge import reasons
 from profcompare.diff.judge.costs import Costs
 from profcompare.diff.match.shapes import Matched
@@ -45,7 +45,7 @@ class Overlap:
         if not _has_moved(judgement, *shared):
             return judgement
         net = replace(_less(judgement, *shared), reason=reasons.OVERLAP, is_rescaled=True)
-        is_notable = net.size >= limits.NOTABLE.share
+        is_notable = net.share >= thresholds.NOTABLE.share
         if _agrees(net, judgement) and (judgement.is_confirmed or not self._direction):
             return net if judgement.is_confirmed or judgement.verdict == UNSURE else judgement
         if is_notable and net.rise * self._direction > 0:
@@ -67,13 +67,13 @@ class Overlap:
     def _change_in_busy_time(self) -> int:
         """+1 or -1 if kernels ran for longer or shorter, beyond noise and over many launches."""
         tracks = [run.summary.tracks for run in self._matched.runs]
-        if not all(tracks) or min(calls.sum() for calls in self._calls) < limits.ENOUGH_CALLS:
+        if not all(tracks) or min(calls.sum() for calls in self._calls) < thresholds.ENOUGH_CALLS:
             return 0
         old, new = (timeline.typical_split(side, per_step=False) for side in tracks)
         new = new.times(1 / self._matched.capture.factor)
         rise = (new.compute + new.communication) - (old.compute + old.communication)
-        noise = limits.NOTABLE.share * min(old.compute, new.compute)
-        noise += limits.TRANSFER_NOISE * max(old.communication, new.communication)
+        noise = thresholds.NOTABLE.share * min(old.compute, new.compute)
+        noise += thresholds.TRANSFER_NOISE * max(old.communication, new.communication)
         return int(np.sign(rise)) if abs(rise) > noise else 0
 
 
@@ -91,11 +91,11 @@ def _has_moved(judgement: Judgement, before: float, after: float) -> bool:
     """Whether the overlap is another share of the time. Both grow if the kernels just slow down."""
     if not (judgement.before > 0 and judgement.after > 0):
         return False
-    return abs(after / judgement.after - before / judgement.before) >= limits.OVERLAP_MOVED
+    return abs(after / judgement.after - before / judgement.before) >= thresholds.OVERLAP_MOVED
 
 
 def _agrees(net: Judgement, plain: Judgement) -> bool:
-    return net.rise * plain.rise > 0 and net.size >= limits.NOTABLE.share
+    return net.rise * plain.rise > 0 and net.share >= thresholds.NOTABLE.share
 
 
 def collective_groups(summary: Summary) -> Array:
@@ -132,7 +132,9 @@ class Waiting:
             times = np.bincount(places, np.nan_to_num(side.mean_calls * side.typical_time)[cells])
             least.append((times[calls > 0] / calls[calls > 0]).min())
         own = replace(judgement, before=least[0], after=least[1])
-        if _agrees(own, judgement) and own.size >= min(judgement.size / 2, limits.BY_SIZE.share):
+        if _agrees(own, judgement) and own.share >= min(
+            judgement.share / 2, thresholds.BY_SIZE.share
+        ):
             return judgement
         return replace(judgement, verdict=CHANGED, basis="", reason=reasons.WAITING)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from profcompare.diff import thresholds as limits
+from profcompare.diff import thresholds
 from profcompare.diff.judge import tolerances
 from profcompare.diff.judge.figures import Figures
 from profcompare.diff.match.shapes import Matched
@@ -44,9 +44,9 @@ def _clock_ratios(matched: Matched) -> Array:
         return [run.values[:, run.column[key]] for run in matched.runs]
 
     before, after = values("gpu.clock")
-    differs = np.maximum(after / before, before / after) > 1 + limits.OTHER_CLOCK
+    differs = np.maximum(after / before, before / after) > 1 + thresholds.OTHER_CLOCK
     if "memory.bandwidth_percent" in matched.runs[0].formulas.metrics:
-        differs &= ~(np.minimum(*values("memory.bandwidth_percent")) >= limits.MEMORY_BOUND)
+        differs &= ~(np.minimum(*values("memory.bandwidth_percent")) >= thresholds.MEMORY_BOUND)
     return np.where(differs, after / before, 1.0)
 
 
@@ -55,8 +55,8 @@ def _instructions_moved(figures: list[Figures]) -> Array:
     more, fewer = np.zeros((2, len(before["duration"])), dtype=bool)
     for name in before.keys() & after.keys():
         if "inst" in name.lower() and tolerances.is_exact(name):
-            more |= after[name] > (1 + limits.SAME_INSTRUCTIONS) * before[name]
-            fewer |= after[name] < (1 - limits.SAME_INSTRUCTIONS) * before[name]
+            more |= after[name] > (1 + thresholds.SAME_INSTRUCTIONS) * before[name]
+            fewer |= after[name] < (1 - thresholds.SAME_INSTRUCTIONS) * before[name]
     return np.select([more, fewer], [1, -1])
 
 

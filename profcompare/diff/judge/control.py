@@ -8,24 +8,26 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from profcompare.diff import thresholds as limits
+from profcompare.diff import thresholds
 from profcompare.diff.judge.change import NO_NOISE, TimeChange
 from profcompare.diff.thresholds import Floor
 
 
 def measured_noise(changes: Sequence[TimeChange], against: int) -> Floor:
     """`against` is the direction of the changes that it will be held against: +1 for slower."""
-    controls = [x for x in changes if not x.new_code and x.shorter >= limits.NOTABLE.nanoseconds]
+    controls = [
+        x for x in changes if not x.new_code and x.shorter >= thresholds.NOTABLE.nanoseconds
+    ]
     has_cycles = all(one.cycles for one in controls)
     if len(controls) < (
-        limits.FEWEST_CONTROLS if has_cycles else limits.FEWEST_CONTROLS_IN_A_TRACE
+        thresholds.FEWEST_CONTROLS if has_cycles else thresholds.FEWEST_CONTROLS_IN_A_TRACE
     ):
         return NO_NOISE
     moves = np.array([_unexplained_move(one, -against) for one in controls])
     shares = moves / [one.shorter for one in controls]
-    share, nanoseconds = limits.CONTROL_REACH * np.quantile([shares, moves], 0.75, axis=1)
+    share, nanoseconds = thresholds.CONTROL_REACH * np.quantile([shares, moves], 0.75, axis=1)
     if not has_cycles:
-        share = min(share, limits.MOST_NOISE_IN_A_TRACE)
+        share = min(share, thresholds.MOST_NOISE_IN_A_TRACE)
     return Floor(share=share, nanoseconds=nanoseconds)
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from profcompare.diff import thresholds as limits
+from profcompare.diff import thresholds
 from profcompare.diff.judge import evidence, learned, reasons, statistics
 from profcompare.diff.judge.change import Setting, TimeChange
 from profcompare.diff.judge.conditions import Conditions
@@ -80,7 +80,7 @@ class Costs:
         if judgement.is_confirmed:
             return judgement
         parts = self.parts.take(cells)
-        verdict, basis = judge_sum(parts, limits.SUM_OF_KERNEL)
+        verdict, basis = judge_sum(parts, thresholds.SUM_OF_KERNEL)
         if verdict in (BETTER, WORSE):
             return replace(judgement, verdict=verdict, basis=basis, reason="")
         if verdict == UNSURE and parts.doubt.any():

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from profcompare.diff import thresholds as limits
+from profcompare.diff import thresholds
 from profcompare.diff.judge import statistics
 from profcompare.diff.judge.change import Cycles
 from profcompare.diff.judge.measure import Sides
@@ -96,4 +96,4 @@ def _without_stalls(cycles: Array, time: Array, rate: float, overhead: float) ->
     timer, so it only serves beside another counter.
     """
     most = rate * time + overhead
-    return np.where((time > limits.LARGE.nanoseconds) & (most < cycles), most, cycles)
+    return np.where((time > thresholds.LARGE.nanoseconds) & (most < cycles), most, cycles)

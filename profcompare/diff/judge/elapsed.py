@@ -11,7 +11,7 @@ from statistics import fmean
 
 import numpy as np
 
-from profcompare.diff import thresholds as limits
+from profcompare.diff import thresholds
 from profcompare.diff.judge import reasons
 from profcompare.diff.judge.repeats import seen_by_repeats
 from profcompare.diff.match import choice
@@ -123,19 +123,19 @@ class _Change:
         self.whole = self._plain(SPAN)
         self.shorter = min(self.whole.before, self.whole.after)
         steps = min(len(side.lengths) for side in self.sides)
-        self.has_many_steps = self.per_step and steps >= limits.ENOUGH_STEPS
+        self.has_many_steps = self.per_step and steps >= thresholds.ENOUGH_STEPS
 
     def of_part(self, key: str) -> Judgement:
         plain = self._plain(key)
         if plain.verdict != NOISE:
             return plain
-        if not limits.PART_OF_ELAPSED.is_reached(abs(plain.rise), self.shorter):
+        if not thresholds.PART_OF_ELAPSED.is_reached(abs(plain.rise), self.shorter):
             return plain
         if key == _COMPUTE:
             return self._decided(key, plain, self._confirms_compute(plain), reasons.ONE_CAPTURE)
         if key == IDLE:
             return self._decided(key, plain, self._confirms_idle(plain), reasons.HOST_NOISE)
-        is_real = abs(plain.rise) > limits.TRANSFER_NOISE * max(plain.before, plain.after)
+        is_real = abs(plain.rise) > thresholds.TRANSFER_NOISE * max(plain.before, plain.after)
         is_real &= self._steps_allow(plain)
         return self._decided(key, plain, "size" if is_real else "", reasons.TRANSFER_NOISE)
 
@@ -147,14 +147,14 @@ class _Change:
         direction = math.copysign(1, plain.rise)
         moves = [(direction * x.rise, x) for x in parts if x.verdict != MISSING]
         assured = sum(move for move, part in moves if part.is_confirmed or move < 0)
-        is_real = limits.ELAPSED.is_reached(assured, min(plain.before, plain.after))
+        is_real = thresholds.ELAPSED.is_reached(assured, min(plain.before, plain.after))
         doubted = [(move, part.reason) for move, part in moves if part.reason]
         reason = max(doubted)[1] if doubted else reasons.ONE_CAPTURE
         return self._decided(key, plain, "parts" if is_real else "", reason)
 
     def of_steps_that_do_not_wait(self) -> Judgement:
         plain = self._plain(STEP_TIME)
-        if plain.verdict == NOISE and plain.size >= limits.NOTABLE.share:
+        if plain.verdict == NOISE and plain.share >= thresholds.NOTABLE.share:
             return replace(plain, verdict=UNSURE, reason=reasons.STEPS_DO_NOT_WAIT)
         return plain
 
@@ -167,7 +167,7 @@ class _Change:
         if not self.has_many_steps:
             return None
         before, after = (fmean(sorted(side.lengths)[:-1]) for side in self.sides)
-        if abs(after - before - median.rise) < limits.SLICE_SHARE * self.shorter:
+        if abs(after - before - median.rise) < thresholds.SLICE_SHARE * self.shorter:
             return None
         return Judgement(UNSURE, before=before, after=after, reason=reasons.SLOW_STEPS)
 
@@ -183,14 +183,14 @@ class _Change:
         times = (np.array(side.of_captures(key))[:, None] for side in self.sides)
         (repeats,) = seen_by_repeats(*times)
         plain = replace(plain, interval=repeats.interval)
-        if repeats.significant and plain.size >= limits.BY_REPEATS.share:
+        if repeats.significant and plain.share >= thresholds.BY_REPEATS.share:
             basis = "repeats"
         elif repeats.overlap:
             basis, doubt = "", reasons.RUNS_VARY
         if basis:
             return replace(plain, verdict=WORSE if plain.rise > 0 else BETTER, basis=basis)
-        matters = limits.NOTABLE_IN_ELAPSED.is_reached(abs(plain.rise), self.shorter)
-        if matters and plain.size >= limits.NOTABLE.share:
+        matters = thresholds.NOTABLE_IN_ELAPSED.is_reached(abs(plain.rise), self.shorter)
+        if matters and plain.share >= thresholds.NOTABLE.share:
             return replace(plain, verdict=UNSURE, reason=doubt)
         return plain
 
@@ -198,18 +198,18 @@ class _Change:
         """The kernels' own verdict, so that the two tell one story; or else many steps."""
         kernels = self.kernels
         is_real = kernels.is_confirmed or kernels.verdict == CHANGED
-        if is_real and kernels.rise * plain.rise > 0 and plain.size >= limits.SUM_OF_RUN.share:
+        if is_real and kernels.rise * plain.rise > 0 and plain.share >= thresholds.SUM_OF_RUN.share:
             return "kernels"
         is_steady = self.has_many_steps and self._steps_lie_apart(plain.rise)
-        return "steps" if is_steady and plain.size >= limits.NOTABLE.share else ""
+        return "steps" if is_steady and plain.share >= thresholds.NOTABLE.share else ""
 
     def _confirms_idle(self, plain: Judgement) -> str:
-        size, noise = abs(plain.rise), limits.IDLE_NOISE * max(plain.before, plain.after)
+        size, noise = abs(plain.rise), thresholds.IDLE_NOISE * max(plain.before, plain.after)
         if not self.per_step:
             return "gaps" if size > noise and self._is_in_many_gaps(plain) else ""
         if not self.has_many_steps:
             return "size" if size > self.shorter else ""
-        noise = min(noise, limits.MOST_IDLE_NOISE * self.shorter)
+        noise = min(noise, thresholds.MOST_IDLE_NOISE * self.shorter)
         return "steps" if size > noise and self._steps_allow(plain) else ""
 
     def _is_in_many_gaps(self, idle: Judgement) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 
-from profcompare.diff import thresholds as limits
+from profcompare.diff import thresholds
 from profcompare.diff.judge import reasons
 from profcompare.diff.judge.change import TimeChange
 from profcompare.diff.results import BETTER, MISSING, NOISE, SAME, UNSURE, WORSE, Judgement
@@ -31,7 +31,7 @@ def judge(change: TimeChange) -> Judgement:
 
 
 def what_confirms(change: TimeChange) -> str:
-    if change.size < limits.BY_REPEATS.share * change.shorter or not change.setting.same_timer:
+    if change.size < thresholds.BY_REPEATS.share * change.shorter or not change.setting.same_timer:
         return ""
     if by_repeats(change):
         return "repeats"
@@ -63,32 +63,32 @@ def what_speaks_against(change: TimeChange) -> str:
 def by_repeats(change: TimeChange) -> bool:
     """The run is the replicate."""
     is_significant = change.repeats.significant or (change.stands_out and not _is_brief(change))
-    if not (is_significant and _reaches(change, limits.BY_REPEATS)):
+    if not (is_significant and _reaches(change, thresholds.BY_REPEATS)):
         return False
     return not _has_comparable_cycles(change) or _cycles_agree(change)
 
 
 def by_stated_noise(change: TimeChange) -> bool:
     """It is more than a benchmark says that its own samples vary by."""
-    return change.share > change.stated_noise and change.reaches(limits.BY_STATED_NOISE)
+    return change.share > change.stated_noise and change.reaches(thresholds.BY_STATED_NOISE)
 
 
 def by_cycles(change: TimeChange) -> bool:
     """A second measurement shows it too."""
     return (
-        _reaches(change, limits.BY_CYCLES)
+        _reaches(change, thresholds.BY_CYCLES)
         and _cycles_agree(change)
-        and _shown_by_cycles(change) >= limits.BY_CYCLES.share * change.shorter
+        and _shown_by_cycles(change) >= thresholds.BY_CYCLES.share * change.shorter
         and not _is_brief(change)
     )
 
 
 def by_launches(change: TimeChange) -> bool:
     """It is steady over many launches."""
-    if not change.launches or change.launches.count < limits.ENOUGH_CALLS:
+    if not change.launches or change.launches.count < thresholds.ENOUGH_CALLS:
         return False
-    needed = min(change.share / 2, limits.BY_LAUNCHES.share)
-    return _reaches(change, limits.BY_LAUNCHES) and change.launches.shift >= needed
+    needed = min(change.share / 2, thresholds.BY_LAUNCHES.share)
+    return _reaches(change, thresholds.BY_LAUNCHES) and change.launches.shift >= needed
 
 
 def by_size(change: TimeChange) -> bool:
@@ -99,27 +99,28 @@ def by_size(change: TimeChange) -> bool:
     if math.isnan(error):  # a summary, whose mean could hide anything
         count, error = 1, 0
     matters = (
-        change.size >= limits.BY_SIZE.nanoseconds or change.share_of_run >= limits.MATERIAL_BY_SIZE
+        change.size >= thresholds.BY_SIZE.nanoseconds
+        or change.share_of_run >= thresholds.MATERIAL_BY_SIZE
     )
     return (
         matters
         and change.size > far_beyond_noise(count) * change.shorter
-        and change.size * change.calls >= limits.LARGE.nanoseconds
-        and change.size >= limits.STANDARD_ERRORS * error
+        and change.size * change.calls >= thresholds.LARGE.nanoseconds
+        and change.size >= thresholds.STANDARD_ERRORS * error
     )
 
 
 def far_beyond_noise(launches: float) -> float:
     """As a share: one launch must double, and many must change by a quarter."""
-    return max(1 / math.sqrt(max(launches, 1)), limits.BY_SIZE.share)
+    return max(1 / math.sqrt(max(launches, 1)), thresholds.BY_SIZE.share)
 
 
 def why_unsure(change: TimeChange) -> str:
     """Nothing if the unconfirmed change is only noise."""
-    if change.share > change.stated_noise and change.reaches(limits.BY_REPEATS):
+    if change.share > change.stated_noise and change.reaches(thresholds.BY_REPEATS):
         return what_speaks_against(change) or reasons.TOO_SMALL
-    if _reaches(change, limits.NOTABLE):
-        few_calls = change.calls < limits.ENOUGH_CALLS
+    if _reaches(change, thresholds.NOTABLE):
+        few_calls = change.calls < thresholds.ENOUGH_CALLS
         if doubt := what_speaks_against(change):
             return doubt
         if _is_brief(change):
@@ -132,20 +133,23 @@ def why_unsure(change: TimeChange) -> str:
     return reasons.SPIKE if _has_a_spike_among_few(change) else ""
 
 
-def _reaches(change: TimeChange, floor: limits.Floor) -> bool:
+def _reaches(change: TimeChange, floor: thresholds.Floor) -> bool:
     """Many calls can show a change that is too few nanoseconds for one to show."""
     nanoseconds = floor.nanoseconds
-    if change.calls >= limits.ENOUGH_CALLS:
-        is_material = change.share_of_run >= limits.MATERIAL
-        least = limits.SHORTEST_MATERIAL_NS if is_material else limits.SHORTEST_NS
-        scaled = nanoseconds * math.sqrt(limits.ENOUGH_CALLS / change.calls)
+    if change.calls >= thresholds.ENOUGH_CALLS:
+        is_material = change.share_of_run >= thresholds.MATERIAL
+        least = thresholds.SHORTEST_MATERIAL_NS if is_material else thresholds.SHORTEST_NS
+        scaled = nanoseconds * math.sqrt(thresholds.ENOUGH_CALLS / change.calls)
         nanoseconds = min(nanoseconds, max(scaled, least))
     return change.size >= max(nanoseconds, floor.share * change.shorter)
 
 
 def _is_brief(change: TimeChange) -> bool:
     """A launch or two of a few microseconds prove nothing, unless the code is seen to differ."""
-    return not change.new_code and max(change.shorter, change.size) * change.calls < limits.BRIEF_NS
+    return (
+        not change.new_code
+        and max(change.shorter, change.size) * change.calls < thresholds.BRIEF_NS
+    )
 
 
 def _has_comparable_cycles(change: TimeChange) -> bool:
@@ -157,7 +161,7 @@ def _shown_by_cycles(change: TimeChange) -> float:
     if change.cycles is None:
         return math.nan
     # Cycles that count only busy units follow the shape of the work as well as its duration.
-    elapsed_alone = change.new_shape or change.reaches(limits.LARGE)
+    elapsed_alone = change.new_shape or change.reaches(thresholds.LARGE)
     by_all = min(change.direction * rise for rise in change.cycles.rises)
     if elapsed_alone and not math.isnan(change.cycles.elapsed_rise):
         return max(by_all, change.direction * change.cycles.elapsed_rise)
@@ -168,8 +172,8 @@ def _cycles_agree(change: TimeChange) -> bool:
     if change.cycles is None:
         return False
     by_all = min(change.direction * rise for rise in change.cycles.rises)
-    suffices = by_all >= max(limits.CYCLES_SUFFICE * change.shorter, limits.BRIEF_NS)
-    return suffices or _shown_by_cycles(change) >= limits.CYCLES_MUST_SHOW * change.size
+    suffices = by_all >= max(thresholds.CYCLES_SUFFICE * change.shorter, thresholds.BRIEF_NS)
+    return suffices or _shown_by_cycles(change) >= thresholds.CYCLES_MUST_SHOW * change.size
 
 
 def _is_within_measured_noise(change: TimeChange) -> bool:
@@ -180,15 +184,17 @@ def _is_within_measured_noise(change: TimeChange) -> bool:
 
 
 def _is_consistent_but_small(change: TimeChange) -> bool:
-    if not change.launches or change.launches.count < limits.ENOUGH_CALLS:
+    if not change.launches or change.launches.count < thresholds.ENOUGH_CALLS:
         return False
-    floor = limits.Floor(share=limits.BY_REPEATS.share, nanoseconds=limits.NOTABLE.nanoseconds)
+    floor = thresholds.Floor(
+        share=thresholds.BY_REPEATS.share, nanoseconds=thresholds.NOTABLE.nanoseconds
+    )
     is_steady = change.launches.shift >= change.share / 2
     return is_steady and change.reaches(floor) and not what_speaks_against(change)
 
 
 def _has_a_spike_among_few(change: TimeChange) -> bool:
     """Among so few launches, one slow one cannot be called wild."""
-    if not change.launches or change.calls >= limits.ENOUGH_CALLS:
+    if not change.launches or change.calls >= thresholds.ENOUGH_CALLS:
         return False
-    return limits.LARGE.is_reached(abs(change.launches.rise_with_spikes), change.shorter)
+    return thresholds.LARGE.is_reached(abs(change.launches.rise_with_spikes), change.shorter)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from profcompare.diff import thresholds as limits
+from profcompare.diff import thresholds
 from profcompare.diff.judge import reasons
 from profcompare.diff.judge.conditions import Conditions
 from profcompare.diff.judge.costs import Costs
@@ -49,14 +49,14 @@ def warm_up_matters(judgement: Judgement, plain_before: float, plain_after: floa
     gap = abs(plain_after / plain_before - judgement.after / judgement.before)
     gap_ns = abs((plain_after - plain_before) - (judgement.after - judgement.before))
     is_level = judgement.verdict in (NOISE, SAME)
-    is_notable = gap > limits.WARM_UP.share and gap_ns > limits.WARM_UP.nanoseconds
+    is_notable = gap > thresholds.WARM_UP.share and gap_ns > thresholds.WARM_UP.nanoseconds
     return is_notable and (is_level or 100 * gap > abs(judgement.percent) / 4)
 
 
 def _at_another_clock(judgement: Judgement, clock_ratio: float) -> Judgement:
     """Level cycles at another clock are a real change in time, and no fault of the code."""
     own_time = judgement.after / clock_ratio
-    moved = limits.BY_CYCLES.is_reached(abs(own_time - judgement.before), judgement.before)
+    moved = thresholds.BY_CYCLES.is_reached(abs(own_time - judgement.before), judgement.before)
     if judgement.verdict in (NOISE, SAME) and moved:
         judgement = replace(judgement, verdict=CHANGED, reason=reasons.OTHER_CLOCK)
     return replace(judgement, in_cycles=True, is_rescaled=True)
@@ -96,7 +96,9 @@ def _confirmed_pools(costs: Costs, part: Array) -> list[tuple[int, Judgement]]:
 
 def with_slices(judgement: Judgement, slices: list[Slice]) -> Judgement:
     """A level mean does not hide a shape or a GPU that is far off."""
-    far_off = {one.judgement.verdict for one in slices if one.judgement.size >= limits.SLICE_SHARE}
+    far_off = {
+        one.judgement.verdict for one in slices if one.judgement.share >= thresholds.SLICE_SHARE
+    }
     if not far_off or judgement.verdict not in (NOISE, SAME, UNSURE):
         return judgement
     if far_off == {BETTER, WORSE}:

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from profcompare.diff import thresholds as limits
+from profcompare.diff import thresholds
 from profcompare.diff.judge.change import Launches
 from profcompare.diff.judge.measure import Sides
 from profcompare.diff.match.shapes import Matched
@@ -81,7 +81,7 @@ def _shift(faster: _Distribution, slower: _Distribution, lacking: Array) -> Arra
         pooled = below / (slower.count + faster.count)
         error = np.sqrt(pooled * (1 - pooled) * (1 / slower.count + 1 / faster.count))
         is_clear = (high_level - low_level) / 100 > np.maximum(
-            limits.STANDARD_ERRORS * error, lacking
+            thresholds.STANDARD_ERRORS * error, lacking
         )
         gap = slower.percentiles[low] / faster.percentiles[high] - 1
         widest = np.fmax(widest, np.where(is_clear, gap, np.nan))
@@ -109,5 +109,5 @@ def _launch_by_launch(matched: Matched) -> Array:
 
 def _shown_by_most(ratios: Array) -> Array:
     ordered = np.sort(ratios, axis=1)  # NaN goes last
-    least = ordered[:, int((1 - limits.PAIRS_AGREE) * SAMPLE)]
+    least = ordered[:, int((1 - thresholds.PAIRS_AGREE) * SAMPLE)]
     return np.where(np.isnan(ordered[:, -1]), np.nan, least - 1)

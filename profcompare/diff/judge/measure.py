@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from profcompare.diff import thresholds as limits
+from profcompare.diff import thresholds
 from profcompare.diff.judge import statistics
 from profcompare.diff.match.shapes import Matched
 from profcompare.model.counters import CYCLE_COUNTERS
@@ -119,7 +119,7 @@ def _cap(matched: Matched, side: int) -> Array:
         _greatest(matched, 1 - side, other.timed),
     )
     reach = _greatest(matched, 1 - side, other.ordinary / other.p0)
-    reach[other_calls < limits.BATCHING * calls] = 0
+    reach[other_calls < thresholds.BATCHING * calls] = 0
     borrowed = own.p0.where(own["first"].notna()) * reach[matched.cells.of_groups[side]]
     return np.fmax(own.ordinary, borrowed).to_numpy()
 
@@ -129,7 +129,7 @@ def _is_same_launch(matched: Matched) -> Array:
     places = []
     for side, run in enumerate(matched.runs):
         times = run.summary.launch_times
-        place = times.slowest_place.where(times.slowest >= limits.STANDS_OUT * times.ordinary)
+        place = times.slowest_place.where(times.slowest >= thresholds.STANDS_OUT * times.ordinary)
         places += [_greatest(matched, side, place), -_greatest(matched, side, -place)]
     return np.ptp(places, axis=0) == 0
 
@@ -141,11 +141,13 @@ def _is_one_of_many_spikes(matched: Matched) -> Array:
     recurs = np.zeros(len(matched.cells), dtype=bool)
     for side, times in enumerate(tables):
         own, other = -_greatest(matched, side, -times.slowest), slowest[1 - side]
-        is_spike = (own >= limits.STANDS_OUT * other) & (own - other >= limits.BY_SIZE.nanoseconds)
+        is_spike = (own >= thresholds.STANDS_OUT * other) & (
+            own - other >= thresholds.BY_SIZE.nanoseconds
+        )
         is_spike &= np.isfinite(own - other)
         calls = np.maximum(_greatest(matched, side, times.timed), 0)
         for scope, fewest in ((matched.cells.row, 2), (np.zeros_like(matched.cells.row), 3)):
-            needed = np.maximum(fewest, limits.SPIKES_RECUR * np.bincount(scope, calls))
+            needed = np.maximum(fewest, thresholds.SPIKES_RECUR * np.bincount(scope, calls))
             recurs |= is_spike & (np.bincount(scope, is_spike) >= needed)[scope]
     return recurs
 
@@ -158,7 +160,7 @@ def _without_wild_lone_launches(sides: list[Measured], rows: Array) -> list[Meas
         return sides
     ratio = after.time[0] / before.time[0]
     calls = np.minimum(before.calls[0], after.calls[0])
-    among_many = np.bincount(rows, calls)[rows] >= limits.ENOUGH_CALLS
+    among_many = np.bincount(rows, calls)[rows] >= thresholds.ENOUGH_CALLS
     spent = np.nan_to_num(calls * np.minimum(before.time[0], after.time[0]))
     is_minor = (
         2 * spent < np.bincount(rows, spent)[rows]

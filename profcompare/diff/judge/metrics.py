@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from profcompare.diff import thresholds as limits
+from profcompare.diff import thresholds
 from profcompare.diff.judge import statistics, tolerances
 from profcompare.diff.judge.figures import Figures, are_equal, percent_change
 from profcompare.diff.judge.times import Times
@@ -43,7 +43,7 @@ def judge_metrics(matched: Matched, figures: list[Figures], times: Times) -> Arr
     # A rate is as unsure as the time that it is divided by.
     timed = ["duration" in formulas.inputs(name) for name in formulas.metrics]
     unsure = np.outer([one.verdict == UNSURE for one in times.judgements], timed)
-    notable = np.abs(rise) >= limits.NOTABLE.share * np.abs(before)
+    notable = np.abs(rise) >= thresholds.NOTABLE.share * np.abs(before)
     verdicts[unsure & notable & (verdicts == NOISE)] = UNSURE
 
     for at, key in enumerate(formulas.metrics):
@@ -87,15 +87,17 @@ def _tolerances(matched: Matched, figures: list[Figures], judgements: Sequence[J
     for run, one in zip(matched.runs, figures, strict=True):
         known = {fact: np.full(len(confirmed), matched.resolution(fact)) for fact in LAUNCH_FACTS}
         for name in CYCLE_COUNTERS.keys() & one.columns.keys():
-            known[name] = np.where(confirmed, limits.BY_REPEATS.share * one.columns[name], np.nan)
-        known["duration"] = limits.BY_REPEATS.share * one.columns["duration"]
+            known[name] = np.where(
+                confirmed, thresholds.BY_REPEATS.share * one.columns[name], np.nan
+            )
+        known["duration"] = thresholds.BY_REPEATS.share * one.columns["duration"]
         known["duration"] += np.where(confirmed, 0, np.nan_to_num(observed))
         plain = run.formulas.on(one.columns).matrix(len(confirmed)) if run.is_mixed else one.values
         errors.append(tolerances.errors(run.formulas, one.columns, plain, known, rounding))
     error = np.maximum(*errors)
     # A hit rate that doubles from 0.01% has not changed in any way that matters.
     is_percent = [metric.unit == "%" for metric in matched.runs[0].formulas.metrics.values()]
-    return np.where((error > 0) & is_percent, np.maximum(error, limits.PERCENT_POINTS), error)
+    return np.where((error > 0) & is_percent, np.maximum(error, thresholds.PERCENT_POINTS), error)
 
 
 def _repeats_agree(matched: Matched, shape: tuple[int, ...]) -> Array:
@@ -146,9 +148,11 @@ def _of_quantile(matched: Matched, times: Times, before: Array, after: Array) ->
     share = np.abs(after - before) / np.minimum(before, after)
     direction = np.where(after > before, WORSE, BETTER).astype(object)
     shift = np.where(after > before, *times.shifts)
-    has_moved = share >= limits.BY_CYCLES.share
-    is_notable = (share >= limits.NOTABLE.share) & (np.abs(after - before) >= limits.SHORTEST_NS)
-    by_launches = is_notable & (shift >= np.minimum(share / 2, limits.SLICE_SHARE))
+    has_moved = share >= thresholds.BY_CYCLES.share
+    is_notable = (share >= thresholds.NOTABLE.share) & (
+        np.abs(after - before) >= thresholds.SHORTEST_NS
+    )
+    by_launches = is_notable & (shift >= np.minimum(share / 2, thresholds.SLICE_SHARE))
     cases = {
         CHANGED: has_moved & (of_mean == CHANGED),
         UNSURE: is_notable & ~by_launches & (of_mean != direction),

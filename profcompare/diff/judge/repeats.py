@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from profcompare.diff import thresholds as limits
+from profcompare.diff import thresholds
 from profcompare.diff.judge import statistics
 from profcompare.diff.judge.change import Repeats
 from profcompare.model.run import Array
@@ -13,12 +13,12 @@ def seen_by_repeats(before: Array, after: Array) -> list[Repeats]:
     if len(before) == len(after) == 1:
         return [Repeats()] * before.shape[1]
     apart = statistics.apart(before, after)
-    if min(len(before), len(after)) < limits.ENOUGH_REPEATS:
+    if min(len(before), len(after)) < thresholds.ENOUGH_REPEATS:
         return [Repeats(overlap=not one) for one in apart]
-    intervals, p_values = statistics.welch(before, after, limits.SIGNIFICANCE)
-    significant = statistics.holm(p_values, limits.SIGNIFICANCE)
+    intervals, p_values = statistics.welch(before, after, thresholds.SIGNIFICANCE)
+    significant = statistics.holm(p_values, thresholds.SIGNIFICANCE)
     # One repeat that is slower still widens the spread, but must not hide a slowdown.
-    significant |= statistics.far_apart(before, after, limits.FAR_APART) & ~np.isnan(p_values)
+    significant |= statistics.far_apart(before, after, thresholds.FAR_APART) & ~np.isnan(p_values)
     return [
         Repeats(
             overlap=not apart[at],

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from profcompare.diff import thresholds as limits
+from profcompare.diff import thresholds
 from profcompare.diff.match.shapes import Matched
 from profcompare.metrics.values import Pool
 from profcompare.model.run import Array
@@ -18,4 +18,4 @@ def stated_noise(matched: Matched) -> Array:
         noises.append(pool.mean(noise)[:-1])
         variances.append(pool.mean(noise**2 / summary.launch_times.timed.to_numpy())[:-1])
     # The mean of a few samples is less certain than their noise says.
-    return np.maximum(np.maximum(*noises), limits.STANDARD_ERRORS * np.sqrt(np.add(*variances)))
+    return np.maximum(np.maximum(*noises), thresholds.STANDARD_ERRORS * np.sqrt(np.add(*variances)))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from profcompare.diff import thresholds as limits
+from profcompare.diff import thresholds
 from profcompare.diff.results import BETTER, NOISE, SAME, UNSURE, WORSE
 from profcompare.diff.thresholds import Floor
 from profcompare.model.run import Array
@@ -39,7 +39,7 @@ def judge_sum(parts: Parts, floor: Floor) -> tuple[str, str]:
             return (WORSE if rise > 0 else BETTER), "parts"
         if _by_breadth(parts, moves, shorter):
             return (WORSE if rise > 0 else BETTER), "breadth"
-    is_notable = len(parts.rise) > 1 and limits.BY_BREADTH.is_reached(abs(rise), shorter)
+    is_notable = len(parts.rise) > 1 and thresholds.BY_BREADTH.is_reached(abs(rise), shorter)
     if is_notable or abs(parts.doubt.sum()) >= max(floor.share * shorter, 1):
         return UNSURE, ""
     return (NOISE if parts.rise.any() else SAME), ""
@@ -47,15 +47,15 @@ def judge_sum(parts: Parts, floor: Floor) -> tuple[str, str]:
 
 def _by_confirmed_parts(parts: Parts, moves: Array, shorter: float, floor: Floor) -> bool:
     """They account for half of the change, or for a notable share of the sum."""
-    needed = min(moves.sum() / 2, limits.BY_BREADTH.share * shorter)
+    needed = min(moves.sum() / 2, thresholds.BY_BREADTH.share * shorter)
     return moves[parts.confirmed].sum() >= max(needed, floor.share * shorter)
 
 
 def _by_breadth(parts: Parts, moves: Array, shorter: float) -> bool:
     """So many parts moved that the change stands without the largest unconfirmed ones."""
-    if len(moves) < limits.FEWEST_PARTS or parts.calls.sum() < limits.ENOUGH_CALLS:
+    if len(moves) < thresholds.FEWEST_PARTS or parts.calls.sum() < thresholds.ENOUGH_CALLS:
         return False
     counted = parts.confirmed | parts.credible | (moves < 0)
     unconfirmed = np.sort(moves[counted & ~parts.confirmed & (moves > 0)])
-    assured = moves[counted].sum() - unconfirmed[-limits.UNTRUSTED_PARTS :].sum()
-    return limits.BY_BREADTH.is_reached(assured, shorter)
+    assured = moves[counted].sum() - unconfirmed[-thresholds.UNTRUSTED_PARTS :].sum()
+    return thresholds.BY_BREADTH.is_reached(assured, shorter)

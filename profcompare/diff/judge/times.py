@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from profcompare.diff import thresholds as limits
+from profcompare.diff import thresholds
 from profcompare.diff.judge import operators, reasons
 from profcompare.diff.judge.account import Account
 from profcompare.diff.judge.company import with_company
@@ -90,7 +90,7 @@ def _as_part_of(replacement: Replacement, kernel: Judgement) -> Judgement:
     """A call that took on other work is slower only if all of that work together is."""
     together = replacement.judgement
     moved_alike = (together.percent > 0) == (kernel.verdict == WORSE)
-    if not kernel.is_confirmed or (moved_alike and together.size >= limits.NOTABLE.share):
+    if not kernel.is_confirmed or (moved_alike and together.share >= thresholds.NOTABLE.share):
         return kernel
     return replace(kernel, verdict=CHANGED, reason=reasons.REPLACEMENT)
 
@@ -113,7 +113,7 @@ def _without_gain(judgement: Judgement) -> Judgement:
 
 def _shifts(costs: Costs, size: int) -> tuple[Array, Array]:
     up, down = np.zeros((2, size))
-    credible = costs.parts.credible & (costs.distributions.count >= limits.ENOUGH_CALLS)
+    credible = costs.parts.credible & (costs.distributions.count >= thresholds.ENOUGH_CALLS)
     np.maximum.at(up, costs.cells.row[credible], costs.distributions.shift_up[credible])
     np.maximum.at(down, costs.cells.row[credible], costs.distributions.shift_down[credible])
     return up, down

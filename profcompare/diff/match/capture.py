@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from profcompare.diff import thresholds as limits
+from profcompare.diff import thresholds
 from profcompare.diff.match.traits import Traits, traits_of
 from profcompare.summary import timeline
 from profcompare.summary.summary import Summary
@@ -65,13 +65,13 @@ def _ended_early(
 ) -> bool:
     """Whole kernels are gone and none came, so it is no shorter capture of the same loop."""
     removed = sum(old[name].time_share for name in old.keys() - baseline_of.values())
-    return removed > limits.SET_UP_SHARE and new.keys() <= baseline_of.keys()
+    return removed > thresholds.SET_UP_SHARE and new.keys() <= baseline_of.keys()
 
 
 def _are_all_steps(summary: Summary) -> bool:
     """Whether the capture is its steps, with little before or after them."""
     shares = [track.steps.share_of_work for track in summary.tracks if track.steps]
-    return timeline.have_steps(summary.tracks) and max(shares) >= 1 - limits.SET_UP_SHARE
+    return timeline.have_steps(summary.tracks) and max(shares) >= 1 - thresholds.SET_UP_SHARE
 
 
 def _by_steps(baseline: Summary, run: Summary, baseline_of: dict[str, str]) -> Capture:
@@ -96,13 +96,13 @@ def _is_batched(old: Traits, new: Traits) -> bool:
     """The same work in fewer or more launches."""
     fewer, more = sorted((old.calls, new.calls))
     same_work = old.work_items > 0 and math.isclose(old.work_items, new.work_items, rel_tol=0.1)
-    return same_work and more >= limits.BATCHING * fewer
+    return same_work and more >= thresholds.BATCHING * fewer
 
 
 def _follows(old: Traits, new: Traits, factor: float) -> bool:
     """A capture can start or stop in the middle of an iteration."""
     expected = factor * old.calls
-    return abs(new.calls - expected) <= max(limits.CAPTURE_TOLERANCE * expected, factor, 1)
+    return abs(new.calls - expected) <= max(thresholds.CAPTURE_TOLERANCE * expected, factor, 1)
 
 
 def _leads(following: set[str], against: set[str], pairs: dict[str, tuple[Traits, Traits]]) -> bool:
@@ -111,7 +111,7 @@ def _leads(following: set[str], against: set[str], pairs: dict[str, tuple[Traits
     def time_share(names: set[str]) -> float:
         return sum(pairs[name][0].time_share for name in names)
 
-    if against and (len(following) < 2 or time_share(against) > limits.SET_UP_SHARE):
+    if against and (len(following) < 2 or time_share(against) > thresholds.SET_UP_SHARE):
         return False
     if len(following) > 2:
         return True

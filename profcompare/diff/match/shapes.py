@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from profcompare.diff import thresholds as limits
+from profcompare.diff import thresholds
 from profcompare.diff.match.capture import Capture
 from profcompare.diff.match.places import places_of
 from profcompare.metrics.values import Pool, Values
@@ -145,7 +145,7 @@ def _is_reshaped(kernel: Array, is_shared: Array, in_run: Array, time: Array) ->
         spent = np.nan_to_num(time) * side
         shares.append(np.bincount(kernel, spent * is_shared) / np.bincount(kernel, spent))
     shares_none = np.bincount(kernel, is_shared) == 0
-    return (shares_none | (np.maximum(*shares) < limits.SHARED_SHAPES))[kernel]
+    return (shares_none | (np.maximum(*shares) < thresholds.SHARED_SHAPES))[kernel]
 
 
 def _cells(

@@ -25,7 +25,7 @@ class Details:
 
     def of(self, row: int) -> dict[str, Any]:
         view = self._view
-        present = [n for n, side in enumerate(view.comparison.sides) if side.run.names[row]]
+        present = [n for n, side in enumerate(view.comparison.sides) if side.names[row]]
         findings = [block for block in self._findings(row) if block not in self._already_said]
         drawn = []
         for title, variants in charts.kernel_charts(view, row, self._durations).items():
@@ -43,7 +43,7 @@ class Details:
     def _findings(self, row: int) -> Iterator[Block]:
         view, comparison = self._view, self._view.comparison
         for number, diff in enumerate(comparison.diffs, 1):
-            if diff.side.run.names[row] or comparison.sides[0].run.names[row]:
+            if diff.side.names[row] or comparison.sides[0].names[row]:
                 yield from self._change(diff, number, row)
                 yield from _limit_and_code(view, diff.side, row)
         if not comparison.diffs:
@@ -89,7 +89,7 @@ def _metrics(view: View, row: int, present: list[int]) -> list[list[Any]]:
     metrics = []
     for index, line in enumerate(view.lines):
         at = comparison.column[line.metric.id]
-        values = [float(side.run.values[row, at]) for side in sides]
+        values = [float(side.table.values[row, at]) for side in sides]
         if all(map(math.isnan, values)):
             continue
         texts, unit = view.style.numbers(values, line.metric.unit)

@@ -33,7 +33,7 @@ def rows(view: View) -> list[Kernel]:
 
 
 def full_names(comparison: Comparison, row: int) -> list[str]:
-    names = dict.fromkeys(side.run.names[row] for side in comparison.sides)
+    names = dict.fromkeys(side.names[row] for side in comparison.sides)
     return [printable(name) for name in names if name]
 
 

@@ -78,7 +78,7 @@ class _Roofline:
 
     def _ceiling(self, side: int, point: RooflinePoint, left: float, right: float) -> Trace:
         comparison, style = self.view.comparison, self.view.style
-        facts = comparison.sides[side].run.summary.system.facts
+        facts = comparison.sides[side].summary.system.facts
         peaks = [comparison.metrics[key].measured_peak for key in (self.data_type, self.level)]
         source = ("theoretical", "partly measured", "measured")[sum(x in facts for x in peaks)]
         bandwidth = style.quantity(point.bandwidth_ceiling, "GB/s")

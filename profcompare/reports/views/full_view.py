@@ -56,14 +56,14 @@ def _heading(view: View, title: str, number: int) -> Text:
 
 def _top_kernels(view: View, most: int) -> Iterator[Block]:
     for number, side in enumerate(view.comparison.sides):
-        if len(side.run.rows):
+        if len(side.table.rows):
             yield _heading(view, "0.1 Top Kernels", number)
             yield from short_view.kernel_list(view, number, most)
 
 
 def _dispatches(view: View, most: int | None) -> Iterator[Block]:
     for number, side in enumerate(view.comparison.sides):
-        summary = side.run.summary
+        summary = side.summary
         yield _heading(view, "0.2 Dispatch List", number)
         if summary.is_snapshot or not len(summary.launches):
             what = "A snapshot" if summary.is_snapshot else "This run"
@@ -87,7 +87,7 @@ def _whole_number(value: float) -> str:
 
 def system_rows(comparison: Comparison) -> list[list[str]]:
     """A row per fact, with a cell for each run."""
-    runs = [_system_facts(side.run.summary) for side in comparison.sides]
+    runs = [_system_facts(side.summary) for side in comparison.sides]
     names = dict.fromkeys(chain.from_iterable(runs))
     return [[name, *(facts.get(name, NOT_AVAILABLE) for facts in runs)] for name in names]
 
@@ -152,7 +152,7 @@ def _tables(view: View, row: int, lines: Sequence[Line]) -> Iterator[Block]:
 
 
 def _table_of_one_run(view: View, row: int, heading: str, lines: Sequence[Line]) -> Table:
-    run = view.comparison.sides[0].run
+    run = view.comparison.sides[0].table
     rows = []
     for line in lines:
         at = view.comparison.column[line.metric.id]

@@ -82,7 +82,7 @@ def _cause(outcome: Outcome, finding: Finding) -> str:
     if finding.metric != "time.total" or finding.part:
         return ""
     rows = finding.rows or diff.ranking
-    names = {row: diff.side.run.names[row] or comparison.name(row) for row in rows}
+    names = {row: diff.side.names[row] or comparison.name(row) for row in rows}
     short = kernel_names.shorten(names.values(), _NAME_WIDTH)
     shown = {row: short[name] for row, name in names.items()}
     where = sentences.where_time_went(diff, rows, shown, Style())
@@ -166,7 +166,7 @@ class _Listed:
 
 
 def describe_finding(outcome: Outcome, finding: Finding) -> dict[str, Any]:
-    baseline, candidate = (outcome.comparison.sides[at].run for at in (0, -1))
+    baseline, candidate = (outcome.comparison.sides[at].table for at in (0, -1))
     limit = finding.limit
     return {
         "severity": finding.severity,

@@ -132,7 +132,7 @@ def cause(history: History, change: Change, short: dict[str, str]) -> str:
     if trend.key == TOTAL_TIME:
         return _largest_part(history, change, short)
     if comparison := change.comparison:
-        row = comparison.sides[1].run.names.index(trend.names[shift.first])
+        row = comparison.sides[1].names.index(trend.names[shift.first])
         return why.in_brief(comparison, comparison.diffs[0], row)
     return ""
 

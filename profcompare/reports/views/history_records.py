@@ -76,7 +76,7 @@ def _describe(history: History, change: Change, record: Record) -> dict[str, Any
     }
     keys = []
     if comparison := change.comparison:
-        row = comparison.sides[1].run.names.index(change.trend.names[change.shift.first])
+        row = comparison.sides[1].names.index(change.trend.names[change.shift.first])
         keys = [one.key for one in why.causes_of(comparison.diffs[0], row)]
     names = [name for name in dict.fromkeys(change.trend.names) if name is not None]
     return described | {

@@ -18,7 +18,7 @@ def as_junit(outcome: Outcome) -> Iterator[str]:
         by_row[finding.row].append(finding)
     suite = Element("testsuite", name="profcompare")
     for row in dict.fromkeys([*by_row, *sorted(set().union(*outcome.checked.values()))]):
-        name = comparison.sides[-1].run.names[row] or comparison.name(row)
+        name = comparison.sides[-1].names[row] or comparison.name(row)
         case = _add(suite, "testcase", classname="profcompare", name=name)
         _add_findings(case, outcome, by_row[row])
     for number, reason in enumerate(outcome.undecided, 1):

@@ -46,7 +46,7 @@ def slices_of(view: View, diff: Diff, number: int, row: int) -> Iterator[Block]:
     """Every shape and GPU of one kernel whose change is confirmed, and is not just the kernel's."""
     own = diff.judgements[row].percent
     slices = [x for x in diff.slices.get(row, ()) if not abs(x.judgement.percent - own) < 1]
-    slices.sort(key=lambda one: -one.judgement.size)
+    slices.sort(key=lambda one: -one.judgement.share)
     if slices:
         header = ["Taken alone", "", "A", letter(number), "Change", "", "", ""]
         rows = [_of_slice(view, one) for one in slices[:_MOST_OF_ONE_KERNEL]]
@@ -75,7 +75,7 @@ def _priority(view: View, diff: Diff, row: int) -> int:
 
 def _of_kernel(view: View, diff: Diff, row: int) -> list[str]:
     sides = (view.comparison.sides[0], diff.side)
-    calls = [side.run.columns["calls"][row] for side in sides]
+    calls = [side.table.columns["calls"][row] for side in sides]
     means = [view.comparison.value(side, row, "time.mean") for side in sides]
     shown = zip(calls, view.style.quantities(means, "ns"), strict=True)
     return [

@@ -26,8 +26,8 @@ def working(comparison: Comparison, metric: Metric, style: Style) -> Iterator[Bl
     metrics = {**built_in(), **comparison.metrics, metric.id: metric}
     shown = comparison.size if comparison.kernels_chosen else min(_MOST_KERNELS, comparison.size)
     for side in comparison.sides:
-        formulas = Formulas(metrics, side.run.summary.system)
-        for row, name in enumerate(side.run.names[:shown]):
+        formulas = Formulas(metrics, side.summary.system)
+        for row, name in enumerate(side.names[:shown]):
             if name:
                 yield Text(f"{side.label}: {view.short[name]}", heading=True)
                 yield from _of_kernel(metric, formulas, side, row)
@@ -38,10 +38,10 @@ def working(comparison: Comparison, metric: Metric, style: Style) -> Iterator[Bl
 
 def _of_kernel(metric: Metric, formulas: Formulas, side: Side, row: int) -> Iterator[Block]:
     if not formulas.formula(metric.id):
-        gpu = side.run.summary.system.name
+        gpu = side.summary.system.name
         yield Text(f"{metric.key} is not defined for the {gpu}.", joined=True)
         return
-    evaluate = formulas.on({name: values[row] for name, values in side.run.columns.items()})
+    evaluate = formulas.on({name: values[row] for name, values in side.table.columns.items()})
     rows = []
     lacking = {}
     for name, source in _sources(formulas, metric.id).items():

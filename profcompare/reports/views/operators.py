@@ -98,7 +98,7 @@ def _matters(diff: Diff, row: int) -> bool:
 
 
 def _few_kernels_pair(diff: Diff) -> bool:
-    time = diff.side.run.columns["total_duration"]
+    time = diff.side.table.columns["total_duration"]
     renamed = time[list(diff.pairings)].sum()
     return diff.split["added"][TOTAL] + renamed > (1 - _FEW_PAIRED) * time[TOTAL]
 
@@ -136,7 +136,7 @@ def _lines(
 
 def _of_row(view: View, diff: Diff, row: int) -> list[str]:
     sides = (view.comparison.sides[0], diff.side)
-    calls = [side.run.columns["calls"][row] for side in sides]
+    calls = [side.table.columns["calls"][row] for side in sides]
     totals = [view.comparison.value(side, row, "time.total") for side in sides]
     shown = zip(calls, view.style.quantities(totals, "ns"), strict=True)
     return [

@@ -46,11 +46,11 @@ def records(comparison: Comparison) -> Iterator[Record]:
 def _kernel_cells(comparison: Comparison, side: Side, row: int) -> Record:
     """The columns `run` to `dispatches`. Empty where neither it nor the baseline has the kernel."""
     baseline = comparison.sides[0]
-    name = side.run.names[row]
-    pair = None if side is baseline else baseline.run.names[row]
+    name = side.names[row]
+    pair = None if side is baseline else baseline.names[row]
     if name is None and pair is None:
         return ()
-    calls = plain(np.nan_to_num(side.run.columns["calls"][row]))
+    calls = plain(np.nan_to_num(side.table.columns["calls"][row]))
     return (side.label, name or pair, pair or "", calls)
 
 
@@ -60,7 +60,7 @@ def _metric_records(comparison: Comparison, side: Side, diff: Diff | None) -> It
     labels = [(x.place.table, x.place.title, x.metric.key, x.metric.unit) for x in lines]
     is_launch_fact = [line.metric.key.startswith("launch.") for line in lines]
     is_of_timeline = [line.metric.key in timeline.KEYS for line in lines]
-    for row, name in enumerate(side.run.names):
+    for row, name in enumerate(side.names):
         kernel = _kernel_cells(comparison, side, row)
         if not kernel:
             continue
@@ -73,10 +73,10 @@ def _metric_records(comparison: Comparison, side: Side, diff: Diff | None) -> It
 def _figures(side: Side, diff: Diff | None, row: int, columns: list[int]) -> Iterator[Record]:
     """For each of those metrics, the columns `value` to `verdict`."""
     return zip(
-        side.run.values[row, columns].tolist(),
-        side.run.low[row, columns].tolist(),
-        side.run.high[row, columns].tolist(),
-        side.run.peaks[columns].tolist(),
+        side.table.values[row, columns].tolist(),
+        side.table.low[row, columns].tolist(),
+        side.table.high[row, columns].tolist(),
+        side.table.peaks[columns].tolist(),
         diff.change[row, columns].tolist() if diff else repeat(math.nan),
         diff.verdicts[row, columns] if diff else repeat(""),
         strict=False,
@@ -85,7 +85,7 @@ def _figures(side: Side, diff: Diff | None, row: int, columns: list[int]) -> Ite
 
 def _system_records(kernel: Record, side: Side, diff: Diff | None) -> Iterator[Record]:
     for name in FACTS:
-        value = side.run.formulas.constants[name]
+        value = side.table.formulas.constants[name]
         change, verdict = diff.facts[name] if diff else (math.nan, "")
         label = ("1.1", name, f"system.{name}", _FACT_UNITS.get(name, ""))
         yield (*kernel, *label, value, math.nan, math.nan, math.nan, change, verdict)
@@ -128,7 +128,7 @@ def as_json(head: dict[str, Any], header: Sequence[str], rows: Iterable[Record])
 
 def describe(comparison: Comparison) -> dict[str, Any]:
     """What JSON holds beside the records."""
-    baseline = comparison.sides[0].run
+    baseline = comparison.sides[0].table
     return {
         "runs": [describe_run(comparison, side) for side in comparison.sides],
         "notes": [
@@ -143,7 +143,7 @@ def describe(comparison: Comparison) -> dict[str, Any]:
         "pairings": [
             {
                 "run": diff.side.label,
-                "kernel": diff.side.run.names[row],
+                "kernel": diff.side.names[row],
                 "pair": baseline.names[row],
                 "by": how,
             }
@@ -175,7 +175,7 @@ def _describe_diff(comparison: Comparison, diff: Diff) -> dict[str, Any]:
         "differences": [
             {
                 "what": one.what,
-                "kernel": None if one.row is None else diff.side.run.names[one.row],
+                "kernel": None if one.row is None else diff.side.names[one.row],
                 "baseline": plain(one.before),
                 "value": plain(one.after),
             }
@@ -199,7 +199,7 @@ def _describe_slice(one: Slice) -> dict[str, Any]:
 
 
 def _describe_replacement(comparison: Comparison, diff: Diff, one: Replacement) -> dict[str, Any]:
-    old, new, exchange = comparison.sides[0].run.names, diff.side.run.names, one.exchange
+    old, new, exchange = comparison.sides[0].names, diff.side.names, one.exchange
     return {
         "old": [old[row] for row in (*exchange.kept, *exchange.removed)],
         "new": [new[row] for row in (*exchange.kept, *exchange.added)],
@@ -208,7 +208,7 @@ def _describe_replacement(comparison: Comparison, diff: Diff, one: Replacement) 
 
 
 def describe_run(comparison: Comparison, side: Side) -> dict[str, Any]:
-    summary, spread = side.run.summary, side.spread
+    summary, spread = side.summary, side.spread
     system = summary.system
     return {
         "label": side.label,
@@ -239,8 +239,8 @@ def describe_kernel(comparison: Comparison, diff: Diff, row: int) -> dict[str, A
     baseline, explanation = comparison.sides[0], diff.explanations.get(row)
     judgement, causes = diff.judgements[row], why.causes_of(diff, row)
     return {
-        "kernel": diff.side.run.names[row] or baseline.run.names[row],
-        "pair": baseline.run.names[row],
+        "kernel": diff.side.names[row] or baseline.names[row],
+        "pair": baseline.names[row],
         "tags": tags.split(comparison.name(row))[1] if comparison.by == "kernel" else {},
         "verdict": sentences.verdict_of(comparison, diff, row),
         "change_pct": plain(diff.change[row, comparison.column[comparison.time_key(row)]]),

@@ -25,7 +25,7 @@ from profcompare.diff.results import (
     Side,
     Slice,
 )
-from profcompare.reports.style import Style
+from profcompare.reports.style import AS_A_FACTOR, Style
 from profcompare.reports.views import steps, why
 from profcompare.support.text import listing, plural
 
@@ -128,6 +128,8 @@ def _with_overlap(comparison: Comparison, diff: Diff) -> str:
 
 
 def _more_or_less(percent: float) -> str:
+    if percent >= AS_A_FACTOR:
+        return f"{1 + percent / 100:,.1f}x more GPU time"
     return f"{abs(percent):.1f}% {'more' if percent > 0 else 'less'} GPU time"
 
 
@@ -173,7 +175,7 @@ def of_gpus(diff: Diff) -> str:
 def replacement(
     comparison: Comparison, diff: Diff, one: Replacement, short: Mapping[str, str], style: Style
 ) -> str:
-    old, new, exchange = comparison.sides[0].run, diff.side.run, one.exchange
+    old, new, exchange = comparison.sides[0].table, diff.side.table, one.exchange
     came = listing((short[new.names[row] or ""] for row in exchange.kept + exchange.added), 3)
     went = listing((short[old.names[row] or ""] for row in exchange.kept + exchange.removed), 3)
     what = f"{came} replaced {went}" if exchange.is_located else f"{came} came, and {went} went"
@@ -236,7 +238,7 @@ def time_of_kernel(comparison: Comparison, diff: Diff, row: int, name: str) -> s
 
 
 def _on_slices(slices: list[Slice]) -> str:
-    furthest = sorted(slices, key=lambda one: -one.judgement.size)[:2]
+    furthest = sorted(slices, key=lambda one: -one.judgement.share)[:2]
     return listing(f"{by(one.judgement.percent)} on {one.name}" for one in furthest)
 
 

@@ -96,7 +96,7 @@ def overview(view: View, budget: _Budget | None = None) -> list[Block]:
         blocks += differences(view, diff, number, budget.differences)
         changes = operators.changes if comparison.rows_are_sums else kernel_changes
         blocks += changes(view, diff, number, most)
-        if diff.side.run.summary.timer is not Timer.BENCHMARK:  # which has nothing but times
+        if diff.side.summary.timer is not Timer.BENCHMARK:  # which has nothing but times
             blocks += _explanations(view, diff, budget.explained)
     return blocks
 
@@ -108,7 +108,7 @@ def differences(view: View, diff: Diff, number: int, most: int) -> Iterator[Bloc
     for one in found[:most]:
         values = [value for value in (one.before, one.after) if not isinstance(value, str)]
         texts = view.style.quantities(values, one.unit) or [str(one.before), str(one.after)]
-        kernel = "" if one.row is None else f" of {view.short[diff.side.run.names[one.row] or '']}"
+        kernel = "" if one.row is None else f" of {view.short[diff.side.names[one.row] or '']}"
         rows.append([view.words(one.what) + kernel, *texts])
     if rows:
         yield Table(["Configuration", "A", letter(number)], rows, "nrr")
@@ -122,7 +122,7 @@ def _explanations(view: View, diff: Diff, most: int) -> Iterator[Block]:
     rows.sort(key=lambda row: not diff.judgements[row].is_confirmed)
     alone = (len(diff.ranking) == 1 and diff.ranking) or []
     for place, row in enumerate(rows[:most] or alone):
-        name = view.short[diff.side.run.names[row] or comparison.name(row)]
+        name = view.short[diff.side.names[row] or comparison.name(row)]
         sentence = sentences.kernel(comparison, diff, row, name, view.style)
         yield Text(sentence, link=Link(row, start=0, end=len(name)))
         keys = list(diff.explanations[row].evidence if row in diff.explanations else ())
@@ -169,8 +169,8 @@ def kernel_list(view: View, number: int, most: int) -> Iterator[Block]:
     """One run's kernels by total time, under the numbers that -k takes."""
     comparison, style = view.comparison, view.style
     side = comparison.sides[number]
-    row_of = {name: row for row, name in enumerate(side.run.names)}
-    rows, ranking = [], side.run.summary.ranking
+    row_of = {name: row for row, name in enumerate(side.names)}
+    rows, ranking = [], side.summary.ranking
     for name in ranking[:most]:
         row = row_of[name]
         times = (comparison.value(side, row, f"time.{key}") for key in ("total", "mean", "median"))
@@ -214,7 +214,7 @@ def _profile(view: View) -> Iterator[Block]:
         at = view.comparison.column[line.metric.id]
         share = side.percent_of_peak[row, at] if line.metric.unit != "%" else math.nan
         of_peak = "" if math.isnan(share) else f"{share:.1f}% of peak"
-        value = view.style.quantity(side.run.values[row, at], line.metric.unit)
+        value = view.style.quantity(side.table.values[row, at], line.metric.unit)
         rows.append(
             [line.place.table, title(line), value, view.marked(of_peak, row, line.metric.key)]
         )
@@ -235,7 +235,7 @@ def _footer(view: View, budget: _Budget) -> Text:
     columns = list({comparison.column[line.metric.id] for line in comparison.lines})
     how = "See them with --all, or -b 2 for one panel and -k 0 for one kernel."
     if not comparison.diffs:
-        known = ~np.isnan(comparison.sides[0].run.values[:, columns]).all(axis=0)
+        known = ~np.isnan(comparison.sides[0].table.values[:, columns]).all(axis=0)
         return Text(f"{plural(known.sum(), 'metric')} have values. {how}")
     verdicts = np.concatenate([diff.verdicts[:TOTAL, columns] for diff in comparison.diffs])
     real = np.any([(verdicts == word).any(axis=0) for word in REAL], axis=0)

@@ -57,7 +57,7 @@ def _sizes(stretch: Stretch) -> str:
 
 
 def _amount(stretches: list[Stretch]) -> str:
-    furthest = max((one.furthest for one in stretches), key=lambda judgement: judgement.size)
+    furthest = max((one.furthest for one in stretches), key=lambda judgement: judgement.share)
     if not furthest.is_confirmed:
         return ""
     several = sum(len(one.points) for one in stretches) > 1

@@ -50,7 +50,7 @@ def _shown(comparison: Comparison, most: int) -> list[int]:
 
     def weight(number: int) -> float:
         change = comparison.versions[number - 1].to_previous
-        return change.size if change.is_confirmed else 0
+        return change.share if change.is_confirmed else 0
 
     last = len(comparison.sides) - 1
     return sorted([0, last, *sorted(range(1, last), key=weight, reverse=True)[: most - 2]])
@@ -83,7 +83,7 @@ def _cause(version: Version, style: Style) -> str:
     words = _OTHER_WORK.get(lead.how) or why.in_brief(version.pair, diff, lead.row)
     if len(diff.ranking) == 1:
         return words or "not known"
-    full_name = diff.side.run.names[lead.row] or version.pair.name(lead.row)
+    full_name = diff.side.names[lead.row] or version.pair.name(lead.row)
     name = View(version.pair, style).short[full_name]
     return f"{name}: {words}" if words else f"in {name}"
 
@@ -96,7 +96,7 @@ def _kernels_that_moved(version: Version) -> str:
 
 
 def _headline(comparison: Comparison) -> str:
-    gpus = listing(dict.fromkeys(side.run.summary.system.name for side in comparison.sides))
+    gpus = listing(dict.fromkeys(side.summary.system.name for side in comparison.sides))
     synthetic = " (synthetic)" if comparison.synthetic else ""
     opening = f"Of {plural(len(comparison.sides), 'version')} on {gpus}{synthetic}"
     first = comparison.sides[0].label

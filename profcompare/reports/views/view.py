@@ -24,8 +24,8 @@ class View:
 
     @cached_property
     def short(self) -> dict[str, str]:
-        names = [name for side in self.comparison.sides for name in side.run.names if name]
-        calls = np.array([side.run.columns["calls"] for side in self.comparison.sides])
+        names = [name for side in self.comparison.sides for name in side.names if name]
+        calls = np.array([side.table.columns["calls"] for side in self.comparison.sides])
         # What the other columns of the table of kernels take.
         taken = 68 if (np.ptp(calls, axis=0) > 0).any() else 58
         if self.comparison.sides[0].repeats > 2:
@@ -41,9 +41,7 @@ class View:
     def name(self, row: int, diff: Diff | None = None) -> str:
         """With both names of a renamed kernel."""
         sides = [self.comparison.sides[0], diff.side] if diff else self.comparison.sides
-        return " -> ".join(
-            dict.fromkeys(self.short[x] for side in sides if (x := side.run.names[row]))
-        )
+        return " -> ".join(dict.fromkeys(self.short[x] for side in sides if (x := side.names[row])))
 
     def words(self, text: str) -> str:
         return vocabulary.words(self.comparison, text)
@@ -81,7 +79,7 @@ class View:
         key = STEP_TIME if has_steps else "time.total"
         totals = [comparison.value(side, TOTAL, key) for side in sides]
         for number, total in enumerate(self.style.quantities(totals, "ns")):
-            side, system = sides[number], sides[number].run.summary.system
+            side, system = sides[number], sides[number].summary.system
             gpu = clip(system.name, 24) + (" (synthetic)" if system.synthetic else "")
             change = ["", ""]
             if number and has_steps:
@@ -157,12 +155,12 @@ class View:
 
     def has_value(self, row: int, line: Line) -> bool:
         at = self.comparison.column[line.metric.id]
-        return any(not np.isnan(side.run.values[row, at]) for side in self.comparison.sides)
+        return any(not np.isnan(side.table.values[row, at]) for side in self.comparison.sides)
 
 
 def _work(side: Side, key: str) -> str:
-    count = np.nan_to_num(side.run.values[TOTAL, side.run.column[key]])
+    count = np.nan_to_num(side.table.values[TOTAL, side.table.column[key]])
     work = plural(round(count, 1), key.partition(".")[0])
-    if len(side.run.summary.ranks) > 1:
-        work += f", {len(side.run.summary.ranks)} ranks"
+    if len(side.summary.ranks) > 1:
+        work += f", {len(side.summary.ranks)} ranks"
     return f"{work} x {side.repeats} runs" if side.repeats > 1 else work

@@ -36,7 +36,7 @@ def in_full(comparison: Comparison, diff: Diff, row: int, style: Style) -> str:
         lead = "possible cause" if main.is_inferred else "likely cause"
         lead = f"If so, the {lead}" if judgement.verdict == UNSURE else capitalized(lead)
         texts += [f"{lead}: {words(comparison, main.words)}.", _evidence(comparison, main, style)]
-    elif judgement.is_confirmed and all(x.run.summary.counter_names for x in comparison.sides):
+    elif judgement.is_confirmed and all(x.summary.counter_names for x in comparison.sides):
         texts.append("No known cause fits the collected counters.")
     elif judgement.is_confirmed:
         texts.append("No known cause shows without counters; collect them to learn why.")
@@ -97,7 +97,7 @@ def not_alike(comparison: Comparison, diff: Diff, short: Mapping[str, str]) -> l
     for (key, cause_words), its_rows in rows.items():
         if max(side.percent_of_time[its_rows].sum() for side in sides) < _DECIDES_THE_RUN:
             continue  # their own sentences say it
-        names = [short[diff.side.run.names[row] or ""] for row in its_rows]
+        names = [short[diff.side.names[row] or ""] for row in its_rows]
         where = f" in {listing(names, 3)}" if len(diff.ranking) > 1 else ""
         texts.append(
             f"The runs do not {_NOT_ALIKE[key]}, so the rest means little: "
