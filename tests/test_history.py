@@ -281,3 +281,12 @@ def test_versions_are_ordered_as_such_and_an_untagged_run_hides_no_new_driver():
     result = as_json("history", "-p", "store", "--order-by", "v")
     assert [run["label"] for run in result["runs"]] == [run.name for run in runs]
     assert (result["changes"], result["setup_changes"][0]["run"]) == ([], "c6")
+
+
+def test_wild_runs_are_not_taken_for_the_noise():
+    factors = [1, 8, 1, 70, 400, 1, 1]
+    found = changes(*paths(*gemm_takes(factors.__getitem__, runs=7)))
+    assert [(x["kind"], x["run"]) for x in found if x["kernel"] == "gemm"] == [
+        ("spike", "c1"),
+        ("spike", "c3"),
+    ]

@@ -60,7 +60,7 @@ class Search:
         own = noise_of(logs, max(self.usual_noise, self.least_noise))
         usual, runs = self.usual_noise or own, len(logs)
         variance = (runs * own**2 + _BORROWED_RUNS * usual**2) / (runs + _BORROWED_RUNS)
-        return max(math.sqrt(variance), self.least_noise)
+        return min(max(math.sqrt(variance), self.least_noise), thresholds.MOST_SPREAD)
 
     def _is_large(self, shift: Shift, around: "_Around") -> bool:
         size, shorter = abs(shift.rise), min(shift.before, shift.after)

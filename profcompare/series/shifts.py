@@ -27,6 +27,7 @@ def shifts_in(logs: Array, noise: float, least: float) -> list[Shift]:
     series = _Series(level, noise, least)
     edges = _refined(level, [0, *_breakpoints(level, noise), len(level)])
     edges, bumps = _without_bumps(series, edges)
+    found = [x for x in found if not any(bump.first <= x.first <= bump.last for bump in bumps)]
     for start, stop in _monotone_stretches(level, edges):
         found += _steps_or_drift(series, edges[start : stop + 1])
     notable = (one for one in [*found, *bumps] if abs(one.rise) >= least)
@@ -50,7 +51,11 @@ def _without_spikes(logs: Array, noise: float) -> Array:
     for end, beyond in ((0, 2), (-1, -3)):
         if abs(logs[end] - logs[beyond]) < abs(logs[end] - middle[end]):
             middle[end] = logs[beyond]
-    return np.where(np.abs(logs - middle) > thresholds.SPIKE_DEVIATIONS * noise, middle, logs)
+    reach = thresholds.SPIKE_DEVIATIONS * noise
+    # An ordinary run between two unlike spikes is none itself.
+    is_ordinary = np.abs(logs - np.median(logs)) <= reach
+    is_ordinary &= np.abs(padded[2:] - padded[:-2]) > reach
+    return np.where((np.abs(logs - middle) > reach) & ~is_ordinary, middle, logs)
 
 
 def _breakpoints(logs: Array, noise: float) -> list[int]:
@@ -101,7 +106,7 @@ def _without_bumps(series: _Series, edges: list[int]) -> tuple[list[int], list[S
         if stop - start > thresholds.LASTING_RUNS or start not in kept:
             continue
         before, inside, after = (np.median(logs[a:b]) for a, b in pairwise(edges[at - 1 : at + 3]))
-        if abs(after - before) < min(series.least, abs(inside - before) / 2):
+        if abs(after - before) < min(max(series.least, series.noise), abs(inside - before) / 2):
             bumps.append(Shift(kind=SPIKE, first=start, last=stop - 1, before=before, after=inside))
             logs[start:stop] = before
             kept = [edge for edge in kept if edge not in (start, stop)]

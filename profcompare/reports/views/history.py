@@ -60,8 +60,8 @@ class HistoryView:
                 changes.sort(key=_weight, reverse=True)
                 shown = sorted(self._some(changes, section), key=lambda one: one.shift.first)
                 yield Text(title, heading=True)
-                header = ["Run", "Kind", "Kernel", "Trend", "Before", "After", "Change", "Cause"]
-                yield Table(header, list(map(self._row, shown)), "ntntrrrn", optional=(4, 5))
+                header = ["Kernel", "Run", "Kind", "Trend", "Before", "After", "Change", "Cause"]
+                yield Table(header, list(map(self._row, shown)), "nnttrrrn", optional=(4, 5))
                 yield from self._rest(changes, section)
 
     def notes(self) -> Iterator[Block]:
@@ -92,9 +92,9 @@ class HistoryView:
         trend, shift = change.trend, change.shift
         length = shift.last - shift.first + 1
         return [
+            self.title(trend),
             self.history.runs[shift.first].name,
             f"{shift.kind}, {length} runs" if length > 1 else shift.kind,
-            self.title(trend),
             sparkline(trend.values),
             *self.style.quantities([shift.before, shift.after], trend.unit),
             self.style.change(shift.percent, shift.before, shift.after),
