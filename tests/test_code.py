@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import pytest
 from support import paths, shown, value
 from synthetic import write
+from synthetic_logs import ncu_launch, saved
 
 from profcompare import compare
 
@@ -39,6 +40,23 @@ def details(path, time, *advice, sections=("GPU Speed Of Light", "Source Counter
 def test_figures_are_taken_from_the_advice_of_a_details_page():
     assert value(compare(details("a.csv", 900_000, UNCOALESCED)), EXCESS) == 7000
     assert value(compare(details("b.csv", 900_000, BOTTLENECK)), EXCESS) == 0
+
+
+def test_figures_are_taken_from_the_advice_in_a_log():
+    def launch(name, advice):
+        metrics = ("Duration", "usecond", "900"), ("Branch Instructions", "inst", "5")
+        return ncu_launch(f"{name}, 2026-Jan-01 00:00:00, Context 1, Stream 7", *metrics) + advice
+
+    strided = """    OPT   Est. Speedup: 80%
+          Synthetic: a total of 7000 excessive
+          sectors (88% of the total 8000 sectors).
+The program printed a total of 3 excessive sectors.
+"""
+    dense = "    INF   Synthetic: nothing to say.\n"
+    log = saved(launch("strided", strided) + launch("dense", dense) + launch("silent", ""))
+    result = compare(log)
+    assert [value(result, EXCESS, name) for name in ("strided", "dense")] == [7000, 0]
+    assert math.isnan(value(result, EXCESS, "silent"))
 
 
 def test_silence_means_nothing_where_a_rule_was_not_run():

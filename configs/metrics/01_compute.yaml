@@ -356,7 +356,7 @@ pipe.special:
   only: [nvidia]
 
 pipe.tensor_if_busiest:
-  title: Tensor pipe, where it is the busiest
+  title: Tensor pipe use (if the busiest)
   about: From the advice on Nsight's details page, which gives the busiest pipe alone. It is 0 where
     that is another.
   formula: derived__tensor_pipe_if_busiest_pct

@@ -12,7 +12,7 @@ from profcompare.readers.nvidia.ncu_metrics import Report
 
 class Advice(NamedTuple):
     launch: int  # its row
-    rule: str
+    rule: str  # empty if it is not named
     kind: str  # INF, OPT or WRN
     text: str
 
@@ -61,7 +61,8 @@ def add_to(report: Report, advice: Iterable[Advice], sections: Set[str]) -> None
                 report.add(quote.metric, "", launch, float(found[1]))
             elif report.metric(quote.zero_beside)[launch] >= 0:
                 report.add(quote.metric, "", launch, 0.0)
-        report.code[launch] = Code(
-            advice=frozenset(x.rule for x in its_advice if x.kind in ("OPT", "WRN")),
-            sections=frozenset(sections),
-        )
+        if all(one.rule for one in its_advice):
+            report.code[launch] = Code(
+                advice=frozenset(x.rule for x in its_advice if x.kind in ("OPT", "WRN")),
+                sections=frozenset(sections),
+            )

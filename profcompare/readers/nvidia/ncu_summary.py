@@ -27,7 +27,7 @@ def recognises(file: File) -> bool:
 
 def read(file: File, options: Options) -> Run:
     csv = _csv_table(file)
-    table = ncu_csv.details_page(csv) if csv else ncu_text.as_table(file, is_summary=True)
+    table = ncu_csv.details_page(csv) if csv else ncu_text.summary_table(file)
     page = ncu_details.Page(table)
     means = page.report("average")
     means.stated.pop("dispatch", None)  # so that each is numbered by its row

@@ -6,6 +6,7 @@ from profcompare.model.note import Note
 from profcompare.model.run import Run
 from profcompare.readers.file import File
 from profcompare.readers.nvidia import failures, ncu_details, ncu_metrics
+from profcompare.readers.nvidia.ncu_advice import Advice
 from profcompare.readers.reader import Offers, Options, Preference, Reader
 from profcompare.readers.text import log, numerals
 from profcompare.readers.text.printed import Rule, split
@@ -23,21 +24,29 @@ _SHAPE = re.compile(r"(?P<grid>\([\d, ]+\))x(?P<block>\([\d, ]+\))")
 _OLD_SHAPE = re.compile(r"Block Size (?P<block>\d+), Grid Size (?P<grid>\d+)")
 _DEVICE = re.compile(r"Device (\d+)(?:, CC ([\d.]+))?")
 _PROCESS = re.compile(r"\[\d+\] [^@]*@\S+")
+_ADVICE = re.compile(r" *(?P<kind>INF|OPT|WRN)   (Est\. [\w ]*Speedup: \S+)?")
 _VALUE_COLUMNS = ["Metric Value"]
 _SUMMARY_COLUMNS = ["Minimum", "Maximum", "Average"]
 
 
 def read(file: File, options: Options) -> Run:
-    return ncu_details.as_printed(ncu_details.read(as_table(file), "text", options))
+    parser = _parsed(file, is_summary=False)
+    page = ncu_details.Page(parser.table())
+    page.advice = parser.advice()
+    run = ncu_details.checked_run(page.report("metricvalue"), page.table, "text", options)
+    return ncu_details.as_printed(run)
 
 
-def as_table(file: File, is_summary: bool = False) -> Table:
-    """The details page that ncu would have written as CSV."""
+def summary_table(file: File) -> Table:
+    return _parsed(file, is_summary=True).table()
+
+
+def _parsed(file: File, is_summary: bool) -> "_Parser":
     parser = _Parser(file, is_summary)
     for line in log.lines(file, _ANCHOR):
         if line.text:
             parser.add(line)
-    return parser.table()
+    return parser
 
 
 class _Parser:
@@ -53,8 +62,17 @@ class _Parser:
         self.device = ["", ""]  # and its compute capability
         self.section = self.item = self.previous = ""
         self.rule: Rule | None = None
+        self.paragraphs: list[tuple[int, list[str]]] = []  # of advice, each with its launch
+        self.indent = ""  # of the lines that continue the last one
+
+    def advice(self) -> list[Advice]:
+        """Text does not name the rules."""
+        return [
+            Advice(launch, "", "", " ".join(lines).strip()) for launch, lines in self.paragraphs
+        ]
 
     def table(self) -> Table:
+        """The details page that ncu would have written as CSV."""
         if self.processes > 1:
             text = (
                 f"The log has {self.processes} processes, whose launches are added up. If they are "
@@ -67,6 +85,8 @@ class _Parser:
 
     def add(self, line: log.Line) -> None:
         text = line.text.strip()
+        if self._takes_as_advice(line.text):
+            return
         if rule := Rule.of(line.text):
             self._begin_table(rule)
         elif LAUNCH.search(text) or SUMMED_LAUNCHES.search(text):
@@ -82,6 +102,16 @@ class _Parser:
         elif self.rule and self.launch:
             self._add_metric(line, self.rule)
         self.previous = text
+
+    def _takes_as_advice(self, text: str) -> bool:
+        if self.indent and text.startswith(self.indent):
+            self.paragraphs[-1][1].append(text.strip())
+        elif self.launch and (opening := _ADVICE.match(text)):
+            self.paragraphs.append((self.launches - 1, [text[opening.end() :]]))
+            self.indent = " " * opening.end("kind")
+        else:
+            self.indent = ""
+        return bool(self.indent)
 
     def _begin_table(self, rule: Rule) -> None:
         """Older versions print no header. Newer ones have tables of other kinds, too."""
