@@ -48,6 +48,7 @@ def _state(one, old):
         "axis_values": _listed({name: _value(x) for name, x in one["axes"].items()}, old) or None,
         "summaries": summaries or None,
         "is_skipped": not one["summaries"],
+        "skip_reason": one.get("reason", ""),
     }
 
 

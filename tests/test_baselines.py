@@ -105,6 +105,12 @@ def test_an_update_takes_every_real_change_once(changed, expected):
     assert profcompare.snapshot(new, BASE, update=True) == {}
 
 
+def test_a_rename_does_not_hide_the_slowdown_that_an_update_accepts():
+    profcompare.snapshot(run(0), BASE)
+    new = run(0, {"gemm": 2}, Kernel_Name="gemm_v2")
+    assert profcompare.snapshot(new, BASE, update=True) == {"gemm_v2": "renamed, time +100.0%"}
+
+
 def test_an_update_drops_a_removed_kernel():
     profcompare.snapshot(run(0, extra=[launch("pad", 9_000)]), BASE)
     assert profcompare.snapshot(run(1), BASE, update=True) == {"pad": "removed"}

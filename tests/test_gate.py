@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 import pytest
 from support import DATA, as_json, cli, flat, paths, refusal
 from synthetic import launch, trace, traced, workload
+from synthetic_nsight import nsight
 
 from profcompare import check
 
@@ -113,6 +114,15 @@ def test_a_policy_can_allow_another_gpu():
 def test_a_trace_with_many_calls_can_fail():
     files = [trace(f"{t}.csv", *(traced(time=t + n) for n in range(10))) for t in (50_000, 60_000)]
     assert check(*files).exit_code == 1
+
+
+@pytest.mark.parametrize(("instructions", "passes"), [(1_001_000, True), (1_020_000, False)])
+def test_more_branches_fail_on_nvidia_only_with_more_instructions(instructions, passes):
+    names = ("smsp__inst_executed.sum", "smsp__inst_executed_op_branch.sum")
+    before = nsight("a.csv", dict(zip(names, (1_000_000, 20_000), strict=True)))
+    result = check(before, nsight("b.csv", dict(zip(names, (instructions, 21_000), strict=True))))
+    assert result.passed == passes
+    assert "instructions.branch" in list((result.warnings if passes else result.failures).key)
 
 
 def test_the_default_policy_uses_nsights_counters():

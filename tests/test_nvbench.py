@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import as_json, cli, notes, paths, refusal, row, value
+from support import as_json, cli, notes, paths, refusal, row, shown, value
 from synthetic import trace, traced
 from synthetic_nvbench import results, state
 
@@ -102,7 +102,44 @@ def test_another_size_is_another_benchmark_and_slows_nothing():
     found = verdicts([state(N=10), state(N=20)], [state(N=10), state(9000.0, N=30)])
     assert found == {"copy [N=10]": "same", "copy [N=20]": "removed", "copy [N=30]": "added"}
     assert check("a.json", "b.json").passed
-    assert "b takes the same GPU time as a" not in str(compare("a.json", "b.json"))
+    assert "in what both measured" in shown("-p", "a.json", "-p", "b.json")
+
+
+def failed(**axes):
+    return state(None, **axes) | {"reason": "Unexpected error: cudaErrorIllegalAddress"}
+
+
+def test_a_state_that_crashed_is_no_pass_unless_it_always_did():
+    sound = results("sound.json", state(N=1), state(N=2))
+    crashed = results("crashed.json", state(N=1), failed(N=2))
+    result = check(sound, crashed)
+    assert result.exit_code == 3 and "cudaErrorIllegalAddress" in str(result)
+    assert check(crashed, crashed).passed and check(crashed, sound).passed
+    assert check(sound, results("skipped.json", state(N=1), state(None, N=2))).passed
+    assert "cudaErrorIllegalAddress" in refusal("analyze", "-p", results("all.json", failed()))
+
+
+@pytest.mark.parametrize("change", [{"name": "copy_v2"}, {"Streams": 1}])
+def test_a_slowdown_cannot_hide_in_a_new_name_or_axis(change):
+    before = results("a.json", state(name="other"), state(N=1), state(N=2))
+    after = [state(name="other"), state(100.0, N=1, **change), state(130.0, N=2, **change)]
+    failures = check(before, results("b.json", *after)).failures
+    assert list(failures.value) == pytest.approx([130_000])
+
+
+def test_benchmarks_that_came_are_held_against_those_that_went():
+    def suite(path, us, *names):
+        return results(path, state(name="kept"), *(state(us, name=name) for name in names))
+
+    before = suite("a.json", 100.0, "sort", "scan")
+    assert check(before, suite("b.json", 300.0, "order", "prefix")).exit_code == 1
+    assert check(before, suite("b.json", 100.0, "sort", "scan", "more", "still_more")).passed
+
+
+def test_suites_with_no_state_in_common_cannot_be_judged():
+    before = results("a.json", state(N=1), state(N=2))
+    result = check(before, results("b.json", state(N=3), state(N=4)))
+    assert result.exit_code == 3 and "in common" in result.undecided[0]
 
 
 def test_a_profilers_times_are_not_a_benchmarks():

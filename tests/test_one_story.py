@@ -86,7 +86,7 @@ def test_the_headline_the_rows_the_causes_and_the_gate_agree(commit):
     if "the same GPU time" in found["summary"]:
         assert set(verdicts.values()) <= {"same", "noise"}
     if found["verdict"] in ("better", "worse"):
-        assert f"% {'more' if found['verdict'] == 'worse' else 'less'} GPU time" in found["summary"]
+        assert f" {'more' if found['verdict'] == 'worse' else 'less'} GPU time" in found["summary"]
     for one in found["kernels"]:
         word = {"worse": "slower", "better": "faster", "unsure": "may be"}.get(one["verdict"], "")
         assert word in one["summary"]

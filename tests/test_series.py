@@ -55,7 +55,20 @@ def test_traces_are_compared_by_their_steps():
     found = series(*paths(before, before, after, after))
     assert {one["key"] for one in found} == {"step.time"}
     # sample/make_traces.py: the GPU no longer waits for its data.
-    assert (found[2]["to_previous"]["verdict"], found[2]["cause"]) == ("better", "idle time")
+    assert (found[2]["to_previous"]["verdict"], found[2]["cause"]) == (
+        "better",
+        "idle time in the data loader",
+    )
+
+
+def test_a_gain_from_a_smaller_problem_is_no_tuning():
+    def version(name, size, us):
+        work = {"Grid_Size": 65536 * size, "SQ_INSTS": 2_000_000 * size}
+        return workload(name, launch(time=1000 * us, **work))
+
+    runs = version("a", 4, 400), version("b", 4, 400), version("c", 1, 100), version("d", 1, 101)
+    assert "not all tuning: it includes a smaller problem (c)." in shown(*paths(*runs))
+    assert "not all tuning" not in shown(*paths(*versions(400_000, 200_000, 300_000, 300_300)))
 
 
 def test_k_chooses_the_same_rows_for_both_comparisons():

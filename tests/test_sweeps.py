@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import ROOT, as_json, cli, paths, shown
+from support import ROOT, as_json, cli, paths, refusal, shown
 from synthetic import launch, workload
 from synthetic_nvbench import results, state
 
@@ -60,6 +60,46 @@ def test_runs_of_other_sizes_are_no_repeats():
     }
     # The total fell by 30%, and does not hide the loss at the smallest size.
     assert set(check(*runs).failures.kernel) == {"a [batch=1024]", "b [batch=1024]"}
+
+
+def test_a_grid_in_other_workgroups_is_the_same_size():
+    for name, us, workgroup in (("old", 100, 256), ("new", 150, 1024)):
+        sized = (launch(time=us * size, Grid_Size=size, Workgroup_Size=workgroup) for size in SIZES)
+        workload(name, *sized)
+    text = shown("-p", "old", "-p", "new", "--by", "shape")
+    assert "new loses at grid 1024 to 65536 (up to 50% slower)" in text
+
+
+@pytest.mark.parametrize("sizes", ["1024", "[14]0*"])
+def test_a_size_that_one_side_lacks_is_shown_but_no_gain(sizes):
+    by_tag()
+    runs = paths("old=old-*", f"less=old-{sizes}.json")
+    (comparison,) = as_json("analyze", *runs)["comparisons"]
+    assert {x["verdict"] for x in comparison["kernels"]} == {"same", "removed"}
+    assert "better" not in shown(*runs)
+
+
+@pytest.mark.parametrize("option", [[], ["--pair", "naive=tiled"]])
+def test_a_renamed_kernel_is_paired_at_each_size(option):
+    for name, us in (("naive", 100), ("tiled", 50)):
+        for size in (1, 4):
+            tagged(f"{name}-{size}", f"n={size}", launch(name, 1000 * us * size))
+    text = shown("-p", "old=naive-*", "-p", "new=tiled-*", *option)
+    assert "new wins at n 1 to 4 (up to 50% faster)" in text
+
+
+def test_kernels_replace_only_those_of_their_own_size():
+    for size in (1, 4):
+        tagged(f"old-{size}", f"n={size}", *(launch(x, 100_000 * size) for x in ("load", "add")))
+        tagged(f"new-{size}", f"n={size}", launch("fused", 500_000 * size))
+    failures = check("old=old-*", "new=new-*").failures.set_index("kernel")
+    assert failures.value["fused [n=1]"] == 500_000 and failures.value["fused [n=4]"] == 2_000_000
+
+
+def test_a_sweep_is_not_saved_as_repeats():
+    by_tag()
+    assert "differ in the tag batch" in refusal("snapshot", "-p", "base=old-*", "-o", "base.json")
+    assert not Path("base.json").exists()
 
 
 def test_a_sweep_of_traces_keeps_its_operators():

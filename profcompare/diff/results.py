@@ -215,7 +215,7 @@ class Version:
     pair: "Comparison"  # of just those two
     to_previous: Judgement  # on a step of the program if every side has steps, or else on the total
     to_first: Judgement
-    lead: Lead | None  # if `to_previous` is real
+    lead: Lead | None  # if `to_previous` is real or `unsure`
     note: int | None = None  # the number of the series' note on it
 
     @property

@@ -9,6 +9,7 @@ from profcompare.diff.compare import as_one_side
 from profcompare.model import tags
 from profcompare.model.note import Note
 from profcompare.summary.summary import Summary, merge
+from profcompare.support.errors import UsageError
 from profcompare.support.text import listing
 
 Runs = dict[str, list[Summary]]
@@ -16,38 +17,43 @@ Runs = dict[str, list[Summary]]
 
 def as_sweeps(runs: Runs) -> Runs:
     """If the sides are sweeps, each as one run whose kernels have the sizes as tags."""
-    swept = _swept_tags(runs)
+    swept = _swept_tags(list(runs.values())) if len(runs) > 1 else []
     if not swept:
         return runs
     return {label: [_as_one_run(label, side, swept)] for label, side in runs.items()}
 
 
-def _swept_tags(runs: Runs) -> list[str]:
-    """The numeric tags that take several values on every side, and change the work.
+def require_repeats(label: str, side: list[Summary]) -> None:
+    """Merged as repeats, the sizes of a sweep would be lost in their spread."""
+    if swept := _swept_tags([side]):
+        raise UsageError(
+            f"the runs labelled {label} differ in the tag {listing(swept)} and widely in time, so "
+            "they are no repeats; keep a snapshot of each, and give them all as one side"
+        )
+
+
+def _swept_tags(sides: list[list[Summary]]) -> list[str]:
+    """The numeric tags that change the work, and have a value that every side has.
 
     A build number has other values on each side, and a seed leaves the work as it is.
     """
-    sides = list(runs.values())
-    if len(sides) < 2:
-        return []
     found = []
     for tag in sides[0][0].tags:
         values = [{one.tags.get(tag, "") for one in side} for side in sides]
-        is_numeric = not any(math.isnan(tags.as_number(x)) for x in set().union(*values))
-        if is_numeric and len(set.intersection(*values)) > 1 and _changes_work(tag, sides):
+        if any(math.isnan(tags.as_number(x)) for x in set().union(*values)):
+            continue
+        varied = [side for side, own in zip(sides, values, strict=True) if len(own) > 1]
+        if varied and set.intersection(*values) and all(_changes_work(tag, x) for x in varied):
             found.append(tag)
     return found
 
 
-def _changes_work(tag: str, sides: list[list[Summary]]) -> bool:
-    """On every side, one of its values takes far longer than another in all their runs."""
-    for side in sides:
-        times = []
-        for runs in _by_values(side, [tag]).values():
-            times.append([one.groups.total.sum() / one.repeats for one in runs])
-        if not max(map(min, times)) > thresholds.OTHER_SIZE * min(map(min, times)):
-            return False
-    return True
+def _changes_work(tag: str, side: list[Summary]) -> bool:
+    """One of its values takes far longer than another, in all their runs."""
+    fastest = []
+    for runs in _by_values(side, [tag]).values():
+        fastest.append(min(one.groups.total.sum() / one.repeats for one in runs))
+    return max(fastest) > thresholds.OTHER_SIZE * min(fastest)
 
 
 def _as_one_run(label: str, side: list[Summary], swept: list[str]) -> Summary:

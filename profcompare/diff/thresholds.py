@@ -102,6 +102,7 @@ PERCENT_POINTS = 0.5
 # A history. Deviations and errors are those of the series' own noise.
 FEWEST_RUNS, LASTING_RUNS = 4, 2
 SPIKE_DEVIATIONS, STEP_ERRORS = 5, 6
+MOST_SPREAD = 0.2  # runs that differ by more than this differ for a reason
 PARAMETER_COST = 6  # variances that each further step must explain, to beat a drift
 SAME_PROGRAM = 0.5  # of its kernels or their time, that a run shares with its neighbour
 HISTORY_SPIKE = Floor(share=0.1, nanoseconds=4_000)

@@ -9,7 +9,17 @@ import numpy as np
 from profcompare.diff.compare import compare
 from profcompare.diff.match import choice
 from profcompare.diff.question import Question
-from profcompare.diff.results import REAL, TOTAL, Comparison, Diff, Judgement, Lead, Side, Version
+from profcompare.diff.results import (
+    REAL,
+    TOTAL,
+    UNSURE,
+    Comparison,
+    Diff,
+    Judgement,
+    Lead,
+    Side,
+    Version,
+)
 from profcompare.model.note import Note
 from profcompare.model.timeline import ENCLOSING
 from profcompare.summary.summary import Summary
@@ -96,7 +106,7 @@ def _of_whole(diff: Diff, per_step: bool) -> Judgement:
 
 def _lead(diff: Diff, per_step: bool) -> Lead | None:
     whole = _of_whole(diff, per_step)
-    if whole.verdict not in REAL:
+    if whole.verdict not in (*REAL, UNSURE):
         return None
     direction = np.sign(whole.rise)
     if per_step and diff.elapsed:

@@ -1,5 +1,6 @@
 """Applies a policy. A gate never passes by default: what it cannot tell, it says."""
 
+import math
 from collections.abc import Iterator
 
 from profcompare.diff.judge import reasons
@@ -8,7 +9,8 @@ from profcompare.diff.results import ADDED, CHANGED, REMOVED, TOTAL, Comparison
 from profcompare.gate.outcome import Finding, Outcome, Reading
 from profcompare.gate.policy import FAIL, IGNORE, WARN, Policy
 from profcompare.gate.rules import apply_rule
-from profcompare.gate.scope import rows_named
+from profcompare.gate.scope import rows_named, some_kernels
+from profcompare.model.run import Timer
 from profcompare.support.text import listing
 
 _WHOLE_RUN = "whole run"  # the default rule of that name
@@ -27,6 +29,7 @@ def check(comparison: Comparison, policy: Policy) -> Outcome:
     if policy.added != IGNORE:
         outcome.findings.extend(_new_shapes(comparison, rows))
     _apply_rules(policy, rows, outcome)
+    outcome.undecided.extend(_failed_benchmarks(comparison, rows))
     if not outcome.checked and not outcome.undecided:
         outcome.undecided.append(f"No rule could be evaluated: {_why_none(outcome, policy, rows)}.")
     if len(rows) == 1:
@@ -45,6 +48,20 @@ def _why_incomplete(comparison: Comparison, policy: Policy, rows: list[int]) -> 
             yield f"{reasons.VANISHED} If that is meant, set removed: warn in a policy."
 
 
+def _failed_benchmarks(comparison: Comparison, rows: list[int]) -> Iterator[str]:
+    """A benchmark that crashed has no time to be slower by."""
+    for diff in comparison.diffs:
+        if diff.side.summary.timer is not Timer.BENCHMARK:
+            continue
+        failed = set()
+        for row in rows:
+            before, after = (comparison.value(x, row, "time.mean") for x in comparison.sides)
+            if before > 0 and math.isnan(after) and diff.side.names[row]:
+                failed.add(row)
+        if failed:
+            yield f"{some_kernels(comparison, failed)} failed in {diff.side.label}; see the notes."
+
+
 def _drop_what_the_total_repeats(findings: list[Finding]) -> None:
     """With one kernel, the whole run can only say the same again."""
     said = {(one.severity, one.part) for one in findings if one.metric == "time.mean"}
@@ -59,6 +76,8 @@ def _why_incomparable(comparison: Comparison, policy: Policy) -> Iterator[str]:
                 f"The GPU models differ ({gpus.before} and {gpus.after}). "
                 "To compare them, set allow_different_gpus: true in a policy."
             )
+        if diff.account.left_out.all():
+            yield "The runs have no size or benchmark state in common. Pair them with --pair."
         if not diff.same_ranks:
             ranks = [listing(side.summary.ranks, 6) or "none" for side in comparison.sides]
             yield (

@@ -25,6 +25,7 @@ from profcompare.model.timeline import NO_OPERATOR, NO_RANGE
 from profcompare.summary import timeline
 
 _COST_PER_CALL = ("time.mean", "wave.kernel_time")
+_BRANCHES, _ALL_INSTRUCTIONS = "instructions.branch", "instructions.executed"
 _STEADY = "These times leave out warm-up and outliers."
 
 
@@ -215,6 +216,9 @@ def _excused(trial: Trial, finding: Finding) -> Finding:
     is_per_call = finding.metric == "time.mean"
     if judgement.reason == reasons.WAITING or (judgement.reason == reasons.OVERLAP and is_per_call):
         return replace(finding, severity=WARN, remark=judgement.reason)
+    if finding.metric == _BRANCHES and _has_level_instructions(trial, row):
+        remark = "Its instructions in all did not rise, so this does not fail."
+        return replace(finding, severity=WARN, remark=remark)
     if is_of_runtime(trial.comparison.name(row)):
         remark = "It is the runtime's own kernel, so it fails nothing alone."
         return replace(finding, severity=WARN, remark=remark)
@@ -222,3 +226,11 @@ def _excused(trial: Trial, finding: Finding) -> Finding:
         remark = "It took over other work and their total did not rise, so this does not fail."
         return replace(finding, severity=WARN, remark=remark)
     return finding
+
+
+def _has_level_instructions(trial: Trial, row: int) -> bool:
+    """A kernel that spins on a lock, as cuBLAS's split-K ones do, branches a varying amount."""
+    if _ALL_INSTRUCTIONS not in trial.comparison.column:
+        return False
+    change = trial.diff.change[row, trial.comparison.column[_ALL_INSTRUCTIONS]]
+    return bool(change <= 100 * thresholds.SAME_INSTRUCTIONS)

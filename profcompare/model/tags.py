@@ -31,6 +31,11 @@ def split(name: str) -> tuple[str, dict[str, str]]:
     return name[: found.start()], {key: value for key, _, value in pairs}
 
 
+def size_of(name: str) -> frozenset[tuple[str, str]]:
+    """Its tags, in a form that tells like work from unlike. Empty for most kernels."""
+    return frozenset(split(name)[1].items())
+
+
 def as_number(value: str) -> float:
     """NaN if the value is no number."""
     if power := _POWER_OF_TWO.fullmatch(value):

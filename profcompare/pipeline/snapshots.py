@@ -16,7 +16,7 @@ from profcompare.support.errors import UsageError
 
 def snapshot_of(request: Request, tags: Mapping[str, object], everything: bool) -> Content:
     _require_one_side(request)
-    side = steps.comparison(request).sides[0]
+    side = steps.comparison(request, only_repeats=True).sides[0]
     summary = side.summary
     if summary.repeats > file.MAX_RUNS:
         raise UsageError(f"a snapshot holds at most {file.MAX_RUNS:,} repeats")

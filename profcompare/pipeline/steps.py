@@ -11,7 +11,7 @@ import pandas as pd
 from profcompare.diff.compare import compare
 from profcompare.diff.question import Question
 from profcompare.diff.results import Comparison
-from profcompare.diff.swept import as_sweeps
+from profcompare.diff.swept import as_sweeps, require_repeats
 from profcompare.diff.versions import as_series
 from profcompare.gate.check import check
 from profcompare.gate.outcome import Outcome
@@ -63,13 +63,17 @@ def summaries(request: Request) -> list[Summary]:
     return merged
 
 
-def comparison(request: Request, ignored: Sequence[str] = ()) -> Comparison:
-    """`ignored` are the patterns of a policy."""
+def comparison(
+    request: Request, ignored: Sequence[str] = (), only_repeats: bool = False
+) -> Comparison:
+    """`ignored` are the patterns of a policy. `only_repeats` refuses a side that is a sweep."""
     request, notes = narrowed(request)
     kernels = _kernels_of_sides(request)
     sides: dict[str, list[Summary]] = {}
     for one, summary in zip(request.inputs, summaries(request), strict=True):
         sides.setdefault(one.label, []).append(summary)
+    for label in sides if only_repeats else ():
+        require_repeats(label, sides[label])
     if len(request.ids.get("dispatch", ())) == 1:
         notes += _numbering_notes(sides)
     question = Question(

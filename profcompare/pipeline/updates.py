@@ -103,9 +103,9 @@ def _doubts(comparison: Comparison, changed: Collection[int]) -> Iterator[str]:
 def _what_changed(comparison: Comparison, row: int) -> str:
     diff = comparison.diffs[0]
     old, new = (side.names[row] for side in comparison.sides)
-    if old != new:
-        return "renamed" if old and new else "added" if new else "removed"
-    found = []
+    if not (old and new):
+        return "added" if new else "removed"
+    found = ["renamed"] if old != new else []
     if _time_changed(diff, row) and not is_of_runtime(comparison.name(row)):
         found.append(f"time {diff.judgements[row].percent:+.1f}%")
     if _work_changed(diff, row):

@@ -16,6 +16,7 @@ from profcompare.diff.judge.costs import Costs
 from profcompare.diff.judge.repeats import seen_by_repeats
 from profcompare.diff.judge.sums import Parts, judge_sum
 from profcompare.diff.match.shapes import Matched
+from profcompare.diff.match.sizes import without_counterpart
 from profcompare.diff.results import (
     BETTER,
     CHANGED,
@@ -56,8 +57,8 @@ class Account:
         self._cost = self._cost_parts(kernels)
         # Calls that vary as much among the repeats of one side are no change in the work.
         differ = statistics.apart(before.calls, after.calls)
-        if conditions.are_benchmarks:  # a further one makes nothing slower
-            differ[:] = False
+        self.left_out = without_counterpart(matched, conditions.are_benchmarks)  # by row
+        differ &= ~self.left_out[self._rows]
         self._lost, self._gained = (self._extra(side, differ) for side in (0, 1))
 
     def judge(self, rows: Sequence[int] | None = None) -> Judgement:
@@ -66,7 +67,7 @@ class Account:
 
     @np.errstate(all="ignore")
     def judge_cells(self, cells: Array) -> Judgement:
-        if self._lacks_times(cells):
+        if self._lacks_times(cells) or self._is_all_left_out(cells):
             return Judgement(MISSING)
         judgement = self._overlap.of_sum(cells, self._judge(cells))
         if judgement.verdict in (NOISE, SAME) and self._is_reclocked(cells):
@@ -121,10 +122,8 @@ class Account:
         parts = {}
         for kind, of_kind in kinds.items():
             rise = work[cells & of_kind].sum()
-            alone = self._work(cells & of_kind)
-            verdict = judge_sum(replace(alone, before=np.array([whole, 0])), thresholds.SUM_OF_RUN)[
-                0
-            ]
+            alone = replace(self._work(cells & of_kind), before=np.array([whole, 0]))
+            verdict, _ = judge_sum(alone, thresholds.SUM_OF_RUN)
             parts[kind] = Judgement(verdict, before=whole, after=whole + rise)
         cost = self._judge(cells, with_work=False)
         rise = cost.after - cost.before
@@ -260,6 +259,9 @@ class Account:
         own_reason = self._costs.of_cells[doubts.argmax()].reason if doubts.any() else ""
         return own_reason or reasons.UNCONFIRMED_PARTS
 
+    def _is_all_left_out(self, cells: Array) -> bool:
+        return bool(cells.any() and self.left_out[self._rows[cells]].all())
+
     def _lacks_times(self, cells: Array) -> bool:
         """Whether a run has no times for much of its work. One lost launch is not much."""
         for side, other in (self._costs.sides, self._costs.sides[::-1]):
@@ -268,7 +270,7 @@ class Account:
             timed = np.nansum(calls * time)
             if untimed.any() and not timed:
                 return True
-            if calls[untimed].sum() > 1:
+            if calls[untimed].sum() > 1 and not self._conditions.are_benchmarks:
                 guess = np.nan_to_num(other.typical_time[cells], nan=timed / calls[~untimed].sum())
                 lacking = (calls * guess)[untimed].sum()
                 if lacking > thresholds.MOST_UNTIMED * (lacking + timed):

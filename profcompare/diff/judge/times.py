@@ -63,7 +63,7 @@ def judge_times(
         for row in replacement.exchange.kept:
             kernels[row] = _as_part_of(replacement, kernels[row])
 
-    total = _total(matched, account, conditions)
+    total = _total(matched, account)
     moved = [row for one in replacements if one.exchange.kept for row in one.exchange.rows]
     if not question.chooses_for_each_run and account.has_vanished(moved=moved):
         total = replace(total, verdict=UNSURE, basis="", reason=reasons.VANISHED)
@@ -95,12 +95,11 @@ def _as_part_of(replacement: Replacement, kernel: Judgement) -> Judgement:
     return replace(kernel, verdict=CHANGED, reason=reasons.REPLACEMENT)
 
 
-def _total(matched: Matched, account: Account, conditions: Conditions) -> Judgement:
+def _total(matched: Matched, account: Account) -> Judgement:
     total = account.judge()
     before, after = (run.columns["total_duration"][TOTAL] for run in matched.runs)
     lacks_times = any(run.summary.groups.total.isna().any() for run in matched.runs)
-    other_benchmarks = conditions.are_benchmarks and not matched.paired.all()
-    if matched.capture.factor != 1 or lacks_times or total.in_cycles or other_benchmarks:
+    if matched.capture.factor != 1 or lacks_times or total.in_cycles or account.left_out.any():
         return replace(total, is_rescaled=True)
     return replace(total, without_warm_up=warm_up_matters(total, before, after))
 

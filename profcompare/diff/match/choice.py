@@ -1,10 +1,10 @@
 """The kernels that a user's word stands for, in -k, --pair and policies."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from fnmatch import fnmatchcase
 
-from profcompare.model import kernel_names
+from profcompare.model import kernel_names, tags
 from profcompare.support.errors import UsageError
 from profcompare.support.text import clip, listing, nearest, plural
 
@@ -75,15 +75,15 @@ def stated_pairs(
     pairs: list[dict[str, str]] = [{} for _ in runs]
     for option in options:
         old, new = option if isinstance(option, tuple) else _split(option, baseline)
-        if not (kernel := _the_one(old, baseline)):
+        if not (kernels := _one_of_each_size(old, baseline)):
             raise no_match("--pair", old, baseline)
-        partners = [_the_one(new, kernels) for kernels in runs]
+        partners = [_one_of_each_size(new, names) for names in runs]
         if not any(partners):
             raise no_match("--pair", new, set().union(*runs))
-        for of_run, partner in zip(pairs, partners, strict=True):
-            if partner and (partner in of_run or kernel in of_run.values()):
-                raise UsageError(f"--pair: '{clip(old)}' or '{clip(new)}' is in two pairs")
-            if partner:
+        for of_run, its_partners in zip(pairs, partners, strict=True):
+            for kernel, partner in _of_equal_size(kernels, its_partners):
+                if partner in of_run or kernel in of_run.values():
+                    raise UsageError(f"--pair: '{clip(old)}' or '{clip(new)}' is in two pairs")
                 of_run[partner] = kernel
     return pairs
 
@@ -96,9 +96,17 @@ def _split(option: str, baseline: Sequence[str]) -> tuple[str, str]:
     return next((split for split in splits if matching(split[0], baseline)), splits[0])
 
 
-def _the_one(pattern: str, kernels: Sequence[str]) -> str | None:
+def _one_of_each_size(pattern: str, kernels: Sequence[str]) -> dict[Hashable, str]:
+    """Only in a sweep can a word stand for several."""
     found = matching(pattern, kernels)
-    if len(found) > 1:
+    by_size: dict[Hashable, str] = {tags.size_of(name): name for name in found}
+    if len(by_size) < len(found):
         names = listing(kernel_names.shorten(found, 60).values())
         raise UsageError(f"--pair: '{clip(pattern)}' matches {names}; name one of them")
-    return found[0] if found else None
+    return by_size
+
+
+def _of_equal_size(olds: dict[Hashable, str], news: dict[Hashable, str]) -> list[tuple[str, str]]:
+    if len(olds) == len(news) == 1:  # named in full, they pair whatever their sizes
+        return list(zip(olds.values(), news.values(), strict=True))
+    return [(old, news[size]) for size, old in olds.items() if size in news]

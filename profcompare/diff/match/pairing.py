@@ -7,10 +7,9 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, 
 from dataclasses import dataclass
 from functools import cached_property
 
-from profcompare.diff.match import likeness
+from profcompare.diff.match import likeness, sizes
 from profcompare.diff.match.traits import Traits, traits_of
 from profcompare.model import tags
-from profcompare.model.kernel_names import is_of_runtime
 from profcompare.summary.summary import Summary
 
 BY_OPTION, BY_BEING_ALONE, BY_SIMILAR_NAME = "--pair", "the only kernel of each run", "similar name"
@@ -19,6 +18,7 @@ _BY_SIZES = "name, less its sizes, and equal calls"
 _BY_LIBRARY = "place in the launch order, as matrix multiplications with equal calls"
 _BY_OPERATOR = "the operator that launches it, with equal inputs and calls"
 _BY_PLACE = "place in the launch order, with equal calls and grid"
+_BY_SHARED_AXES = "name, and the axes that both runs have"
 _FEWEST_TELLING_CALLS = 3  # that two kernels both ran once says nothing
 
 
@@ -67,6 +67,7 @@ def pair(baseline: Candidates, run: Candidates, stated: dict[str, str]) -> Pairi
     pairs.by_equal_names(but=lambda name: likeness.without_number(name) in renumbered)
     pairs.by(_renumbered, _BY_RENUMBERING)
     pairs.by_equal_names()
+    pairs.across_new_axes()
     pairs.if_alone()
     for family in (likeness.without_signature, likeness.without_hashes, likeness.without_lines):
         pairs.by(_same_name(family), BY_SIMILAR_NAME)
@@ -102,15 +103,22 @@ class _Pairer:
                 self.add(name, name, "")
 
     def if_alone(self) -> None:
-        """The runtime's own copies and fills do not count as company."""
-        own = []
-        for side in (self._baseline, self._run):
-            own.append([name for name in side.names if not is_of_runtime(name)] or side.names)
-        if len(own[0]) == len(own[1]) == 1:
-            (old,), (new,) = own
-            alike = (old in self._baseline.set_apart) == (new in self._run.set_apart)
-            if old in self._old and new in self._new and alike:
-                self.add(old, new, BY_BEING_ALONE)
+        """Of each run, or in a sweep, of each size."""
+        olds, news = (sizes.alone_at_each_size(x.names) for x in (self._baseline, self._run))
+        for size, new in news.items():
+            self._add_guess(olds.get(size), new, BY_BEING_ALONE)
+
+    def across_new_axes(self) -> None:
+        """A benchmark that gained or lost an axis with one value still measures the same states."""
+        olds, news = sizes.by_shared_axes(self._baseline.names, self._run.names)
+        for state, names in news.items():
+            if len(names) == len(olds.get(state, ())) == 1:
+                self._add_guess(olds[state][0], names[0], _BY_SHARED_AXES)
+
+    def _add_guess(self, old: str | None, new: str, how: str) -> None:
+        alike = (old in self._baseline.set_apart) == (new in self._run.set_apart)
+        if old in self._old and new in self._new and alike:
+            self.add(old, new, how)
 
     def by(self, step: Callable[[_Family], _Pairs], how: str) -> None:
         if not (self._old and self._new):
@@ -180,7 +188,7 @@ def _told_apart(family: _Family, clues: Iterable[_Clue], in_order: bool = False)
 
 def _kind(one: _Single) -> Hashable:
     """No guess pairs across these. Other tags are other work, however alike the names."""
-    return one.set_apart, frozenset(tags.split(one.name)[1].items())
+    return one.set_apart, tags.size_of(one.name)
 
 
 def _launch_facts(one: _Single) -> Hashable:
@@ -266,8 +274,8 @@ def _in_the_same_place(singles: _Family) -> _Pairs:
         old, new = olds[0], news[0]
         if len(olds) > 1 or len(news) > 1 or old.calls != new.calls or not old.traits.work_items:
             continue
-        sizes = [one.traits.work_items / one.traits.calls for one in (old, new)]
+        grids = [one.traits.work_items / one.traits.calls for one in (old, new)]
         same_launcher = likeness.function_alone(old.name) == likeness.function_alone(new.name)
         is_telling = same_launcher or old.calls >= _FEWEST_TELLING_CALLS
-        if is_telling and math.isclose(*sizes, rel_tol=0.01):  # grids are rounded up to workgroups
+        if is_telling and math.isclose(*grids, rel_tol=0.01):  # grids are rounded up to workgroups
             yield old, new

@@ -1,7 +1,8 @@
 """--by: makes something other than a kernel the row. Its name then stands for the kernel's."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -17,28 +18,42 @@ from profcompare.support.errors import UsageError
 _Rows = list[tuple[Hashable, str]]
 
 
-def _by_shape(summary: Summary) -> _Rows:
+def _by_shape(summaries: Sequence[Summary]) -> list[_Rows]:
+    """The same grid in other workgroups is the same work, unless a run has it in several."""
+    in_several = set()
+    for summary in summaries:
+        shapes = summary.groups[["member", "grid", "workgroup"]].drop_duplicates()
+        for one in shapes[shapes.duplicated(["member", "grid"])].itertuples():
+            in_several.add((one.member, shape_name(one.grid, np.nan)))
+    return [_shapes_of(summary, in_several) for summary in summaries]
+
+
+def _shapes_of(summary: Summary, in_several: set[tuple[int, str]]) -> _Rows:
     rows: _Rows = []
     columns = summary.groups[["kernel", "member", "grid", "workgroup"]]
     for kernel, member, grid, workgroup in columns.itertuples(index=False):
-        shown = shape_name(grid, workgroup, summary.system.vendor)
-        rows.append(((member, shape_name(grid, workgroup)), with_detail(kernel, shown)))
+        key = (member, shape_name(grid, np.nan))
+        if key in in_several:
+            key = (member, shape_name(grid, workgroup))
+        rows.append((key, with_detail(kernel, shape_name(grid, workgroup, summary.system.vendor))))
     return rows
 
 
-def _by_gpu(summary: Summary) -> _Rows:
-    place, names = places_of(summary)
-    return [(number, names[number]) for number in place.tolist()]
+def _by_gpu(summaries: Sequence[Summary]) -> list[_Rows]:
+    found: list[_Rows] = []
+    for place, names in map(places_of, summaries):
+        found.append([(number, names[number]) for number in place.tolist()])
+    return found
 
 
-def _by_column(column: str) -> Callable[[Summary], _Rows]:
-    return lambda summary: [(name, name) for name in summary.groups[column]]
+def _by_column(column: str, summaries: Sequence[Summary]) -> list[_Rows]:
+    return [list(zip(x.groups[column], x.groups[column], strict=True)) for x in summaries]
 
 
-_WAYS: dict[str, Callable[[Summary], _Rows]] = {
+_WAYS: dict[str, Callable[[Sequence[Summary]], list[_Rows]]] = {
     "shape": _by_shape,
-    "operator": _by_column("operator"),
-    "range": _by_column("range"),
+    "operator": partial(_by_column, "operator"),
+    "range": partial(_by_column, "range"),
     "gpu": _by_gpu,
 }
 _OF_ONE_KERNEL = ("shape",)
@@ -49,7 +64,7 @@ def regroup(runs: list[Aligned], by: str) -> list[Aligned]:
         return runs
     if by not in _WAYS:
         raise UsageError(f"by: '{by}' is not one of kernel, {', '.join(_WAYS)}")
-    labelled = [_WAYS[by](run.summary) for run in runs]
+    labelled = _WAYS[by]([run.summary for run in runs])
     summaries, names_by_key = [], []
     keys: dict[Hashable, None] = {}  # in the order of the first run that has each, longest first
     for run, rows in zip(runs, labelled, strict=True):

@@ -1,13 +1,14 @@
 """Fusions, splits and batching: which kernels took over the work of which."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from profcompare.diff import thresholds
 from profcompare.diff.match.shapes import Matched
+from profcompare.model import tags
 from profcompare.model.kernel_names import is_of_runtime
 from profcompare.model.run import Array
 from profcompare.summary.summary import Summary
@@ -34,6 +35,7 @@ class _Chain:
     rows: set[int]
     follows: set[int]
     precedes: set[int]
+    size: Hashable = None  # in a sweep
 
 
 def exchanges_of(matched: Matched, wholes: Sequence[Summary], growth: Array) -> list[Exchange]:
@@ -81,9 +83,9 @@ def _chains(matched: Matched, side: int, whole: Summary) -> list[_Chain]:
         return []
     steps = []
     for name, earlier in whole.predecessors.items():
-        if name in row_of and earlier in row_of:
+        if name in row_of and earlier in row_of and tags.size_of(name) == tags.size_of(earlier):
             steps.append((row_of[earlier], row_of[name]))
-    chain_of = _linked(unpaired, steps)
+    chain_of = _linked({row: tags.size_of(names[row] or "") for row in unpaired}, steps)
     for first, second in steps:
         if first in chain_of and second not in chain_of:
             chain_of[first].precedes.add(second)
@@ -92,9 +94,9 @@ def _chains(matched: Matched, side: int, whole: Summary) -> list[_Chain]:
     return list({id(chain): chain for chain in chain_of.values()}.values())
 
 
-def _linked(rows: list[int], steps: list[tuple[int, int]]) -> dict[int, _Chain]:
+def _linked(size_of: dict[int, Hashable], steps: list[tuple[int, int]]) -> dict[int, _Chain]:
     """Each row's chain: those of the rows that run right before or after one another."""
-    chain_of = {row: _Chain({row}, set(), set()) for row in rows}
+    chain_of = {row: _Chain({row}, set(), set(), size) for row, size in size_of.items()}
     for first, second in steps:
         if first in chain_of and second in chain_of and chain_of[first] is not chain_of[second]:
             smaller, larger = sorted((chain_of[first], chain_of[second]), key=lambda x: len(x.rows))
@@ -119,9 +121,9 @@ def _side_by_side(olds: list[_Chain], news: list[_Chain]) -> list[tuple[_Chain, 
     return pairs + [(nothing, new) for new in news if id(new) not in taken]
 
 
-def _anchors(chain: _Chain) -> list[tuple[str, int]]:
-    after = [("after", row) for row in sorted(chain.follows)]
-    return after + [("before", row) for row in sorted(chain.precedes)] or [("alone", 0)]
+def _anchors(chain: _Chain) -> list[tuple[str, Hashable]]:
+    after: list[tuple[str, Hashable]] = [("after", row) for row in sorted(chain.follows)]
+    return after + [("before", row) for row in sorted(chain.precedes)] or [("alone", chain.size)]
 
 
 def _sharing_work(

@@ -8,7 +8,7 @@ import codecs
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -25,7 +25,7 @@ from profcompare.readers.file import File
 from profcompare.readers.reader import Offers, Options, Preference, Reader
 from profcompare.readers.text import lenient_json
 from profcompare.support.errors import InputError, NoKernels
-from profcompare.support.text import clip, plural
+from profcompare.support.text import clip, listing, plural
 
 MAX_BYTES = 1 << 30
 
@@ -50,6 +50,7 @@ _FACTS = {
     "gpu_l2": ("l2_cache_size", 1 / 1024),
     "hbm_bw": ("global_memory_bus_bandwidth", 1e-9),
 }
+_ERROR = "Unexpected error: "  # how NVBench begins the reason, when a benchmark throws
 _ONE_CALL = "Each NVBench state is a kernel with one call, of its mean GPU time."
 
 
@@ -59,6 +60,7 @@ class _State:
     device: int
     axes: dict[str, str]
     is_skipped: bool
+    error: str  # why it was skipped, if that was an exception and not the benchmark's choice
     summaries: dict[str, Any]  # by tag; numbers can be text
 
     def number(self, tag: str) -> float:
@@ -73,6 +75,8 @@ class _State:
 
     @property
     def mean(self) -> float:
+        if self.error:
+            return math.nan
         return self.number(_MEAN if _MEAN in self.summaries else _BATCH_MEAN)
 
 
@@ -111,13 +115,17 @@ def _run(file: File, content: Json) -> Run:
         )
     states = list(_states(content.get("benchmarks") or []))
     timed = [state for state in states if state.has_gpu_time and not state.is_skipped]
+    failed = [state for state in states if state.error]
+    if failed and not timed:
+        raise NoKernels(f"{file.path}: every state failed ({clip(failed[0].error, 200)})")
     if not timed:
         raise NoKernels(
             f"{file.path}: no state has a GPU time; all were skipped, or ran on the CPU, or this "
             "is a list from --jsonlist and no result of --json"
         )
-    devices = sorted({state.device for state in timed})
-    kernels = kernel_column(_names(timed, with_device=len(devices) > 1))
+    kept = timed + failed  # without a time, or they would pass for states that were removed
+    devices = sorted({state.device for state in kept})
+    kernels = kernel_column(_names(kept, with_device=len(devices) > 1))
     system = _system([one for one in content.get("devices") or [] if int(one["id"]) in devices])
     return Run(
         source=str(file.path),
@@ -125,8 +133,8 @@ def _run(file: File, content: Json) -> Run:
         dispatches=dispatch_table(kernels[:0], {}),
         counters=counter_table(0, {}),
         system=replace(system, synthetic=_is_synthetic(content)),
-        notes=(Note(_ONE_CALL + _left_out(states)),),
-        statistics=totals.statistics(kernels, _columns(timed)),
+        notes=(Note(_ONE_CALL + _left_out(states)), *_failures(failed, kernels[len(timed) :])),
+        statistics=totals.statistics(kernels, _columns(kept)),
         timer=Timer.BENCHMARK,
     )
 
@@ -149,11 +157,13 @@ def _states(benchmarks: list[Json]) -> Iterator[_State]:
         states = benchmark.get("states") or []
         for state in states.values() if isinstance(states, dict) else states:
             axes = _named(state.get("axis_values"))
+            reason = str(state.get("skip_reason") or "")
             yield _State(
                 benchmark=str(benchmark["name"]),
                 device=int(state.get("device") or 0),
                 axes={name: _spelled(value, flags.get(name) == "pow2") for name, value in axes},
                 is_skipped=state.get("is_skipped") is True,
+                error=reason.removeprefix(_ERROR) if reason.startswith(_ERROR) else "",
                 summaries=_summaries(state),
             )
 
@@ -203,11 +213,19 @@ def _columns(states: list[_State]) -> dict[str, Any]:
 
 
 def _left_out(states: list[_State]) -> str:
-    skipped = sum(state.is_skipped for state in states)
+    skipped = sum(state.is_skipped and not state.error for state in states)
     untimed = sum(not (state.is_skipped or state.has_gpu_time) for state in states)
     counts = {"that NVBench skipped": skipped, "without a GPU time": untimed}
     parts = [f"{plural(count, 'state')} {why}" for why, count in counts.items() if count]
     return f" Left out: {' and '.join(parts)}." if parts else ""
+
+
+def _failures(failed: list[_State], names: Iterable[str]) -> list[Note]:
+    if not failed:
+        return []
+    errors = listing(dict.fromkeys(clip(state.error, 200) for state in failed), 2)
+    text = f"{plural(len(failed), 'state')} failed, and so without a time: {errors}."
+    return [Note(text, frozenset(names))]
 
 
 def _system(devices: list[Json]) -> System:

@@ -116,6 +116,7 @@ def _of_finding(outcome: Outcome, view: View, finding: Finding) -> _Line:
     metric = outcome.comparison.metrics[finding.metric]
     before, after = view.style.quantities([reading.before, reading.after], metric.unit)
     is_usual = finding.metric == ("time.total" if row == outcome.comparison.size else _COST)
+    is_usual |= bool(finding.part) and finding.metric == "time.total"
     return _Line(
         row=row,
         part=finding.part if is_usual else f"{finding.part} {metric.key}".strip(),

@@ -137,6 +137,7 @@ def _terms(diff: Diff) -> str:
     total = diff.judgements[TOTAL]
     terms = {
         " per iteration": diff.capture_factor != 1,
+        " in what both measured": diff.account.left_out.any(),
         " at the same clock": total.in_cycles,
         ", warm-up aside": total.without_warm_up,
     }

@@ -129,13 +129,20 @@ def of_idle(elapsed: Elapsed, style: Style) -> str:
         return ""
     amount = style.quantity(abs(idle.rise), "ns") + (" a step" if elapsed.per_step else "")
     sentence = f"The GPU's idle time {'rose' if idle.rise > 0 else 'fell'} by {amount}"
-    if not (old and new):
+    if not (cause := host_cause(elapsed)):
         return f"{sentence}."
-    shares = {x: (new.get(x, 0) - old.get(x, 0)) / idle.rise for x in old | new}
-    cause = max(shares, key=shares.__getitem__)
-    before, after = style.quantities([old.get(cause, 0), new.get(cause, 0)], "ns")
-    most = "mostly" if shares[cause] > 0.5 else "most of all"
+    times = [old.get(cause, 0), new.get(cause, 0)]
+    before, after = style.quantities(times, "ns")
+    most = "mostly" if (times[1] - times[0]) / idle.rise > 0.5 else "most of all"
     return f"{sentence}, {most} in {cause} ({before} -> {after})."
+
+
+def host_cause(elapsed: Elapsed) -> str:
+    """What the host did in most of the idle time that came or went, if that was traced."""
+    rise, (old, new) = elapsed.keys[IDLE].rise, elapsed.host
+    if not (old and new):
+        return ""
+    return max(old | new, key=lambda cause: (new.get(cause, 0) - old.get(cause, 0)) * rise)
 
 
 def of_overlap(comparison: Comparison, diff: Diff, style: Style) -> str:

@@ -4,7 +4,16 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from profcompare.diff.results import BETTER, TOTAL, WORSE, Comparison, Judgement, Version
+from profcompare.diff.results import (
+    BETTER,
+    TOTAL,
+    UNSURE,
+    WORSE,
+    Comparison,
+    Judgement,
+    Lead,
+    Version,
+)
 from profcompare.reports.blocks import Block, Table, Text, letter, marked
 from profcompare.reports.style import Style
 from profcompare.reports.views import sentences, steps, why
@@ -13,6 +22,7 @@ from profcompare.summary.timeline import STEP_TIME
 from profcompare.support.text import clip, listing, plain, plural
 
 _CHANGES = ("To previous", "", "To first", "", "Cause")
+_NOT_KNOWN = "not known"
 _OTHER_WORK = {
     "added": "added",
     "removed": "removed",
@@ -24,6 +34,8 @@ _OTHER_WORK = {
 def blocks(view: View, most: int) -> Iterator[Block]:
     comparison = view.comparison
     yield Text(_headline(comparison), heading=True)
+    if best := _best(comparison):
+        yield from map(Text, _what_is_no_tuning(comparison, best))
     times = view.style.quantities(_times(comparison), "ns")
     rows = []
     for number in _shown(comparison, most):
@@ -75,14 +87,22 @@ def _percent(judgement: Judgement, style: Style) -> str:
 
 def _cause(version: Version, style: Style) -> str:
     """In a few words. Among several kernels, with the one that it is of."""
-    diff, lead = version.diff, version.lead
-    if not lead:
+    if not version.lead:
         return _kernels_that_moved(version)
+    words = _of_lead(version, version.lead, style)
+    if version.to_previous.verdict == UNSURE:
+        return _kernels_that_moved(version) if words == _NOT_KNOWN else f"if so, {words}"
+    return words
+
+
+def _of_lead(version: Version, lead: Lead, style: Style) -> str:
+    diff = version.diff
     if lead.row is None:
-        return steps.TITLES[lead.how]
+        host = steps.host_cause(diff.elapsed) if diff.elapsed and lead.how == "idle" else ""
+        return steps.TITLES[lead.how] + (f" in {host}" if host else "")
     words = _OTHER_WORK.get(lead.how) or why.in_brief(version.pair, diff, lead.row)
     if len(diff.ranking) == 1:
-        return words or "not known"
+        return words or _NOT_KNOWN
     full_name = diff.side.names[lead.row] or version.pair.name(lead.row)
     name = View(version.pair, style).short[full_name]
     return f"{name}: {words}" if words else f"in {name}"
@@ -95,15 +115,30 @@ def _kernels_that_moved(version: Version) -> str:
     return ", ".join(f"{plural(tally[x], noun)} {word}" for x, word in words.items() if tally[x])
 
 
+def _best(comparison: Comparison) -> Version | None:
+    gains = [version for version in comparison.versions if version.to_first.verdict == BETTER]
+    return min(gains, key=lambda version: version.to_first.percent, default=None)
+
+
+def _what_is_no_tuning(comparison: Comparison, best: Version) -> Iterator[str]:
+    """Another GPU, problem or build type on the way to the best version."""
+    found = []
+    for version in comparison.versions[: comparison.versions.index(best) + 1]:
+        row = version.lead.row if version.lead else None
+        for cause in () if row is None else why.causes_of(version.diff, row):
+            if cause.is_premise:
+                found.append(f"{cause.words} ({version.diff.side.label})")
+    if found:
+        yield f"That is not all tuning: it includes {listing(found)}."
+
+
 def _headline(comparison: Comparison) -> str:
     gpus = listing(dict.fromkeys(side.summary.system.name for side in comparison.sides))
     synthetic = " (synthetic)" if comparison.synthetic else ""
     opening = f"Of {plural(len(comparison.sides), 'version')} on {gpus}{synthetic}"
     first = comparison.sides[0].label
-    gains = [version for version in comparison.versions if version.to_first.verdict == BETTER]
-    if not gains:
+    if not (best := _best(comparison)):
         return f"{opening}, none is confirmed faster than {first}."
-    best = min(gains, key=lambda version: version.to_first.percent)
     gain = sentences.by(best.to_first.percent)
     return f"{opening}, {best.diff.side.label} took the least time: it is {gain} than {first}."
 
