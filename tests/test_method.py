@@ -227,7 +227,9 @@ def test_a_learned_spread_without_cycles_needs_ten_calls(count, expected):
 def test_cycles_see_through_a_slow_baseline(cycles_of, exit_code):
     # By the timer, 108 to 115 is 6.5%. By cycles, 103 to 115 is 11.7%, and 105 to 115 is 9.5%.
     runs = workload("a", counted(108, cycles_of)), workload("b", counted(115))
-    assert check(*runs).exit_code == exit_code
+    result = check(*runs)
+    assert result.exit_code == exit_code
+    assert ("cycle counters put the slowdown at 11.7%" in str(result)) == bool(exit_code)
 
 
 @pytest.mark.parametrize(
@@ -280,3 +282,41 @@ def test_shared_grids_stand_for_a_kernel_from_a_quarter_of_its_time(shared, expe
     base = workload("a", counted(400, Grid_Size=1 << 20), last_pass)
     new = workload("b", counted(200, Grid_Size=1 << 19), last_pass)
     assert verdict(base, new) == expected
+
+
+@pytest.mark.parametrize(("factor", "expected"), [(1.03, "worse"), (1.015, "noise")])
+def test_repeats_confirm_a_total_whose_kernels_each_vary_too_much(factor, expected):
+    def run(number, scale):
+        """The kernels trade 60 us among themselves, so that only their sum is steady."""
+        times = [1000 + 60 * ((kernel + number) % 3 - 1) + number for kernel in range(3)]
+        return [traced(f"k{n}", round(1000 * scale * time)) for n, time in enumerate(times)]
+
+    base = [trace(f"a{number}.csv", *run(number, 1)) for number in range(3)]
+    new = [trace(f"b{number}.csv", *run(number, factor)) for number in range(3)]
+    result = compare(base, new)
+    assert "worse" not in set(result.kernels.verdict)
+    assert row(result, "time.total").verdict == expected
+
+
+@pytest.mark.parametrize(("after", "expected"), [(1090, "unsure"), (1070, "noise")])
+def test_an_unsure_shape_makes_its_kernel_unsure_from_4_percent(after, expected):
+    level = calls([1000], Grid_Size=64)
+    assert of_traces(level + calls([1000]), level + calls([after])) == expected
+
+
+@pytest.mark.parametrize(
+    ("counts", "is_a_longer_capture"),
+    [
+        ((200, 200, 200, 209), True),  # within 5% of the factor
+        ((200, 200, 200, 215), True),  # most follow it, and the rest is more work
+        ((200, 300, 400, 500), False),
+    ],
+)
+def test_a_longer_capture_is_one_that_most_kernels_follow(counts, is_a_longer_capture):
+    def program(counts):
+        return [x for n, count in enumerate(counts) for x in calls([10] * count, f"k{n}")]
+
+    runs = trace("a.csv", *program([100] * 4)), trace("b.csv", *program(counts))
+    (found,) = as_json("analyze", *paths(*runs))["comparisons"]
+    assert ("per iteration" in found["summary"]) == is_a_longer_capture
+    assert (found["verdict"] == "same") == (counts[-1] == 209)

@@ -238,3 +238,17 @@ def test_every_printed_name_selects_its_kernel(columns, monkeypatch):
     printed = re.findall(r"(?m)^ +\d  (.*?)  +1  ", table)
     for short, name in zip(printed, LONG_NAMES, strict=True):
         assert set(compare(run, kernels=short).table.kernel) == {name, "(all)"}
+
+
+@pytest.mark.parametrize(("rounds", "is_paired"), [(3, True), (2, False)])
+def test_kernels_that_look_alike_pair_by_their_order_in_a_loop(rounds, is_paired):
+    old, new = ([traced(f"stage<{n}>") for n in pair] * rounds for pair in ((1, 2), (4, 3)))
+    found = pairs(compare(*recorded(old, new)))
+    expected = ("stage<1>", "stage<2>") if is_paired else ("added", "added")
+    assert (found["stage<4>"], found["stage<3>"]) == expected
+
+
+def test_k_for_each_run_names_the_run_that_lacks_its_kernel():
+    first, second = runs(["gemm"], ["scan"])
+    message = refusal("analyze", "-p", first, "-k", "gemm", "-p", second, "-k", "scam")
+    assert "-k, in b: no kernel matches 'scam'; did you mean 'scan'?" in message

@@ -447,3 +447,18 @@ def test_real_traces_of_two_vendors_line_up_by_operator(corpus):
     assert totals == pytest.approx([6_588_415, 8_663_617], abs=1000)
     assert row(result, "time.total", "aten::mm").verdict == "worse"
     assert "--by operator" in shown(*paths(*runs))
+
+
+@pytest.mark.parametrize(("slow_steps", "verdict"), [(8, "worse"), (5, "unsure")])
+def test_idle_time_that_moved_the_step_must_have_moved_most_steps(slow_steps, verdict):
+    def capture(loads):
+        program, now = Program(), 0
+        for step, load in enumerate(loads):
+            end = program.launch("gemm", now + load, 1000) + 20
+            program.ranges.append(Event(f"ProfilerStep#{step}", now, end - now))
+            now = end
+        return program
+
+    loads = [900] * slow_steps + [100] * (8 - slow_steps)
+    result = profcompare.compare(*pair(capture([100] * 8), capture(loads)))
+    assert row(result, "timeline.idle").verdict == verdict

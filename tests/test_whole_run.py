@@ -352,3 +352,41 @@ def test_one_wild_launch_in_a_real_run(corpus):
     write("b.csv", rows)
     assert check("a.csv", "b.csv").passed
     assert "Dispatch 15 took" in notes(compare("a.csv", "b.csv"))
+
+
+@pytest.mark.parametrize(("extra", "exit_code"), [(11_000, 1), (9_000, 0)])
+def test_a_slower_replacement_must_cost_2_percent_of_the_run(extra, exit_code):
+    halves = [traced(name, (20_000 + extra) // 2, Grid_Size=64) for name in ("look_up", "scale")]
+    new = edited(PROGRAM, "embed", lambda x, n: halves)
+    assert check(*recorded(PROGRAM, new, jitter=0)).exit_code == exit_code
+
+
+def test_two_fusions_in_one_commit_are_told_apart():
+    def program(*names):
+        return [traced(name, Grid_Size=len(name)) for name in names] * 20
+
+    old = program("load", "convert", "gemm", "bias", "relu", "softmax", "store")
+    new = program("prologue_x", "gemm", "epilogue_fused", "store")
+    found = comparison(old, new)["replacements"]
+    assert sorted((sorted(x["old"]), x["new"]) for x in found) == [
+        (["bias", "relu", "softmax"], ["epilogue_fused"]),
+        (["convert", "load"], ["prologue_x"]),
+    ]
+
+
+@pytest.mark.parametrize(("factor", "verdict"), [(1.1, "changed"), (1.5, "worse")])
+def test_a_kernel_that_absorbed_another_is_slower_only_if_their_total_is(factor, verdict):
+    new = without(scaled(PROGRAM, "gemm", factor), "bias")
+    assert row(compare(*recorded(PROGRAM, new)), "time.mean", "gemm").verdict == verdict
+
+
+def test_a_gpu_has_no_launch_facts_of_its_own():
+    table = compare(*recorded(EIGHT_GPUS, EIGHT_GPUS), by="gpu").table
+    assert table[table.key.str.startswith("launch.")].value.isna().all()
+
+
+def test_a_ceiling_is_on_the_plain_mean_whatever_the_mix_of_shapes():
+    small, large = traced("gemm", 100_000, Grid_Size=64), traced("gemm", 500_000)
+    runs = recorded([small] * 30 + [large] * 10, [small] * 10 + [large] * 30, jitter=0)
+    failures = check(*runs, {"rules": [{"metric": "time.mean", "max": "300us"}]}).failures
+    assert list(failures.value) == [400_000]

@@ -246,7 +246,10 @@ class Account:
         (repeats,) = seen_by_repeats(*totals)
         shorter = cost.before.sum() + min(cost.rise.sum(), 0)
         if repeats.significant and thresholds.BY_REPEATS.is_reached(abs(cost.rise.sum()), shorter):
-            cost = replace(cost, confirmed=cost.confirmed | cost.credible)
+            # As for one kernel, only another timer or cycle counters can speak against repeats.
+            has_cycles = all(side.cycles for side in self._costs.sides)
+            unopposed = ~self._of_runtime[cells] & (self._conditions.same_timer and not has_cycles)
+            cost = replace(cost, confirmed=cost.confirmed | cost.credible | unopposed)
         return cost, repeats.interval
 
     def _why_unsure(self, cells: Array, rise: float) -> str:
