@@ -57,6 +57,15 @@ def test_one_launch_with_cycle_counters(before, after, cycles_of, expected):
     assert verdict(*runs) == expected
 
 
+@pytest.mark.parametrize(
+    ("busy", "elapsed", "expected"),
+    [(127.1, 109.1, "worse"), (127.1, 108.9, "unsure"), (126.9, 111.9, "unsure")],
+)
+def test_where_one_counter_shows_nine_tenths_the_other_needs_three(busy, elapsed, expected):
+    after = counted(130, busy, GRBM_GUI_ACTIVE=round(1700 * elapsed))
+    assert verdict(workload("a", counted(100)), workload("b", after)) == expected
+
+
 def test_a_brief_launch_can_be_confirmed_if_its_code_changed():
     runs = workload("a", counted(9)), workload("b", counted(14, SQ_INSTS_VALU=1_020_000))
     assert verdict(*runs) == "worse"

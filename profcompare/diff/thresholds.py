@@ -41,6 +41,8 @@ LEAST_SPREAD = 0.002
 
 # Cycles must show this share of the change in time, or else this share of the time itself.
 CYCLES_MUST_SHOW, CYCLES_SUFFICE = 0.4, 0.1
+# Where one counter shows nearly all of it, the other needs less.
+ONE_SHOWS_ALL, OTHER_MUST_SHOW = 0.9, 0.3
 # Below this, a launch or two of unchanged code can be confirmed only by as much again.
 BRIEF_NS = 20_000
 # Measured clocks further apart than this are different clocks.

@@ -171,9 +171,13 @@ def _shown_by_cycles(change: TimeChange) -> float:
 def _cycles_agree(change: TimeChange) -> bool:
     if change.cycles is None:
         return False
-    by_all = min(change.direction * rise for rise in change.cycles.rises)
-    suffices = by_all >= max(thresholds.CYCLES_SUFFICE * change.shorter, thresholds.BRIEF_NS)
-    return suffices or _shown_by_cycles(change) >= thresholds.CYCLES_MUST_SHOW * change.size
+    shown = [change.direction * rise for rise in change.cycles.rises]
+    if min(shown) >= max(thresholds.CYCLES_SUFFICE * change.shorter, thresholds.BRIEF_NS):
+        return True
+    # Each counter has a pass of its own, which can be disturbed like the timer's.
+    is_seconded = max(shown) >= thresholds.ONE_SHOWS_ALL * change.size
+    needed = thresholds.OTHER_MUST_SHOW if is_seconded else thresholds.CYCLES_MUST_SHOW
+    return _shown_by_cycles(change) >= needed * change.size
 
 
 def _is_within_measured_noise(change: TimeChange) -> bool:
