@@ -31,7 +31,9 @@ class File:
         with self._explaining(), pa.OSFile(str(path)) as raw:
             self.size, self.compression = raw.size(), _COMPRESSIONS.get(raw.read(2))
         with self.open() as stream:
-            self.head = stream.read(2 * MAX_LINE)
+            # A read costs time for all the bytes asked for, which adds up over many small files.
+            most = 2 * MAX_LINE
+            self.head = stream.read(most if self.compression else min(most, self.size))
 
     @property
     def is_text(self) -> bool:
