@@ -39,6 +39,8 @@ figures:
   needed_sectors: [l1.needed_sectors, l1.sectors, l1.load_sectors, l1.accesses]
   sectors_per_request: [l1.sectors_per_request, l1.sectors_per_load, l1.lines_per_instruction]
   l1_work: [l1.data_cycles, busy.l1]
+  # Nsight's default sections have only the SM's busiest pipe, which beside a busy L1 is this one.
+  load_store: [busy.load_store, busy.sm]
   lds_loads: [instructions.shared_loads, instructions.lds]
   conflicts: [lds.bank_conflict_cycles]
   lanes: [valu.active_threads, valu.active_percent]
@@ -266,8 +268,8 @@ causes:
         by: 1.3
         without: [conflicts]
         when:
-          - ratio.l1_work > 1.3 * ratio.busy.load_store
-          - max(ratio.busy.load_store, ratio.busy.l2) < 1.3
+          - ratio.l1_work > 1.3 * ratio.load_store
+          - max(ratio.load_store, ratio.busy.l2) < 1.3
           - slow.lds > 0
         through: l1
         show: [lds]
@@ -362,8 +364,8 @@ causes:
         by: 1.3
         without: [sectors_per_request, l1.excess_sectors]
         when:
-          - ratio.l1_work > 1.3 * ratio.busy.load_store
-          - ratio.busy.load_store < 1.3
+          - ratio.l1_work > 1.3 * ratio.load_store
+          - ratio.load_store < 1.3
           - min(slow.lds, 1.3 / ratio.busy.l2) < 1
         through: global
         show: [busy.l2]
@@ -371,7 +373,7 @@ causes:
       - cut: busy.l2
         by: 1.5
         without: [sectors_per_request, l1.excess_sectors, l1.sector_use]
-        when: [ratio.busy.load_store < 0.85]
+        when: [ratio.load_store < 0.85]
         through: global
 
   data_reuse:
@@ -402,7 +404,7 @@ causes:
         without: [requests, lds_loads]
         when:
           - min(ratio.lds, ratio.registers) < 0.85
-          - ratio.busy.load_store > 0.85
+          - ratio.load_store > 0.85
         unless:
           - abs(ratio.l1_work / ratio.instructions - 1) < 0.05
         through: l1
@@ -410,7 +412,7 @@ causes:
       - cut: busy.l2
         by: 1.5
         without: [requests]
-        when: [ratio.lds < 0.6, ratio.busy.load_store > 0.85]
+        when: [ratio.lds < 0.6, ratio.load_store > 0.85]
         through: global
         show: [lds]
       # A tiled kernel does the same arithmetic with fewer memory instructions.
@@ -441,9 +443,9 @@ causes:
         removes: 1 - max(ratio.lds.useful_cycles, 1) / ratio.lds_loads
         show: [instructions]
       - cut: busy.load_store
-        by: 1.5
+        by: 1.25
         without: [requests]
-        when: [ratio.busy.load_store > 1.3 * ratio.l1.data_cycles]
+        when: [ratio.busy.load_store > 1.15 * ratio.l1.data_cycles]
         through: requests
         show: [instructions]
       # A kernel that streams has nothing to reuse, so fewer requests must be wider ones.

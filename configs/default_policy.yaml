@@ -17,6 +17,9 @@ rules:
   - name: step
     metric: step.time
     max_increase: 10%
+  - name: copies  # in a trace without steps, where they lengthened the whole
+    metric: timeline.copies
+    max_increase: 100%
   - name: instructions
     metric:
       - instructions.vector

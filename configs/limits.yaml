@@ -81,9 +81,6 @@ steps:
     for: [busy.special]
   - try: take index arithmetic out of the inner loop, or unroll it
     for: [busy.integer, busy.scalar, busy.issue]
-  - try: use a narrower type, if the results allow it
-    for: [busy.sm]
-    when: [pipe.tensor_if_busiest > 0]
   - try: cut the arithmetic, or move it to a narrower type or the matrix cores
     for: [busy.f32, busy.vector, busy.sm]
   - try: even out the work, as many compute units are idle

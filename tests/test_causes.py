@@ -319,6 +319,27 @@ def test_few_metrics_give_a_possible_cause():
         assert "Possible cause" in found[kernel].summary
 
 
+def default_sections(path, us, sm, l1, l2, lds):
+    """The units' times are in us."""
+    shares = {"sm__throughput": sm, "l1tex__throughput": l1, "lts__throughput": l2}
+    metrics = {f"{x}.avg.pct_of_peak_sustained_elapsed": 100 * shares[x] / us for x in shares}
+    launch = {"launch__shared_mem_per_block_static": lds, "launch__shared_mem_per_block_dynamic": 0}
+    return nsight(path, metrics | launch | {"gpu__time_duration.sum": 1000 * us})
+
+
+@pytest.mark.parametrize(
+    ("slow", "fast", "key"),
+    [
+        ((200, 900, 90, 0), (200, 250, 40, 0), "coalescing"),
+        ((200, 900, 90, 4096), (200, 250, 90, 4096), "bank_conflicts"),
+        ((900, 900, 90, 0), (250, 250, 60, 4096), "data_reuse"),
+    ],
+)
+def test_nsights_default_sections_give_a_possible_cause(slow, fast, key):
+    found = finding(default_sections("a.csv", 1000, *slow), default_sections("b.csv", 300, *fast))
+    assert keys(found)[0] == key and "Possible cause" in found["summary"]
+
+
 def test_stalls_are_weighted_to_time():
     result = compare(run("a", 100_000, {}), run("b", 200_000, WAITING), blocks="stall")
     # Half of the wave cycles, and then three quarters.

@@ -200,6 +200,17 @@ def test_the_start_up_of_a_trace_without_steps_fails_nothing():
     assert row(profcompare.compare(*runs), "timeline.idle").verdict == "unsure"
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "code"),
+    [(3000, 6100, 1), (3000, 5900, 0), (100, 300, 0)],  # the last is 3% of the whole
+)
+def test_without_steps_copies_that_double_and_lengthen_the_whole_fail(before, after, code):
+    runs = [traces.nsys_csv(f"{us}.csv", training(copy=us)) for us in (before, after)]
+    cli("check", *paths(*runs), code=code)
+    assert ("mostly through copies" in shown(*paths(*runs))) == (before == 3000 or after == 300)
+    assert profcompare.check(*runs[::-1]).passed
+
+
 @pytest.mark.parametrize("writer", [traces.pytorch, traces.nsys_csv])
 def test_a_policy_limits_the_keys(writer):
     runs = writer("a", training(steps=12, load=100)), writer("b", training(steps=12, load=600))

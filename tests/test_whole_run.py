@@ -6,6 +6,7 @@ import pytest
 from scenarios import LOOP, PROGRAM, edited, recorded, scaled, slower, without
 from support import DATA, as_json, flat, notes, paths, read_rows, row, shown, value
 from synthetic import launch, trace, traced, workload, write
+from synthetic_nsight import nsight
 
 from profcompare import check, compare
 
@@ -310,6 +311,23 @@ def test_runs_at_different_clocks_are_compared_in_cycles(cycles, clock, verdict,
     assert set(compare(*runs).kernels.verdict) == {verdict}
     assert check(*runs).exit_code == exit_code
     assert ("judged in cycles" in notes(compare(*runs))) == (clock != 1.02)
+
+
+def test_a_rated_clock_is_not_held_against_a_measured_one():
+    rated = {"device__attribute_clock_rate": 1_710_000, "gpu__time_duration.sum": 1_000_000}
+    measured = nsight("a.csv", rated | {"gpc__cycles_elapsed.avg.per_second": 1.32e9})
+    result = compare(measured, nsight("b.csv", rated))
+    assert list(result.kernels.verdict) == ["same"] and "clocks differ" not in notes(result)
+
+
+@pytest.mark.parametrize(("grid", "exit_code"), [(256, 0), ("", 3)])
+def test_a_kernel_that_lost_its_time_warns_and_one_that_failed_is_no_pass(grid, exit_code):
+    units, launch = read_rows(nsight("one.csv", {}))
+    last = launch | {"ID": 1, "Kernel Name": "last"}
+    lost = last | {"gpu__time_duration.sum": "", "launch__grid_size": grid}
+    result = check(write("a.csv", [units, launch, last]), write("b.csv", [units, launch, lost]))
+    assert result.exit_code == exit_code
+    assert list(result.warnings.verdict) == (["missing"] if grid else [])
 
 
 def test_another_profiler_is_no_change_and_nor_is_its_rounding():

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from profcompare.diff.judge import reasons
 from profcompare.diff.match.pairing import BY_BEING_ALONE, BY_OPTION
-from profcompare.diff.results import ADDED, CHANGED, REMOVED, TOTAL, Comparison
+from profcompare.diff.results import ADDED, CHANGED, MISSING, REMOVED, TOTAL, Comparison
 from profcompare.gate.outcome import Finding, Outcome, Reading
 from profcompare.gate.policy import FAIL, IGNORE, WARN, Policy
 from profcompare.gate.rules import apply_rule
@@ -29,7 +29,8 @@ def check(comparison: Comparison, policy: Policy) -> Outcome:
     if policy.added != IGNORE:
         outcome.findings.extend(_new_shapes(comparison, rows))
     _apply_rules(policy, rows, outcome)
-    outcome.undecided.extend(_failed_benchmarks(comparison, rows))
+    if "time.mean" in outcome.checked:
+        _report_lost_times(comparison, rows, outcome)
     if not outcome.checked and not outcome.undecided:
         outcome.undecided.append(f"No rule could be evaluated: {_why_none(outcome, policy, rows)}.")
     if len(rows) == 1:
@@ -48,18 +49,24 @@ def _why_incomplete(comparison: Comparison, policy: Policy, rows: list[int]) -> 
             yield f"{reasons.VANISHED} If that is meant, set removed: warn in a policy."
 
 
-def _failed_benchmarks(comparison: Comparison, rows: list[int]) -> Iterator[str]:
-    """A benchmark that crashed has no time to be slower by."""
+def _report_lost_times(comparison: Comparison, rows: list[int], outcome: Outcome) -> None:
+    """A kernel that crashed has no time to be slower by. One that only lost it is a warning."""
     for diff in comparison.diffs:
-        if diff.side.summary.timer is not Timer.BENCHMARK:
-            continue
-        failed = set()
+        side, failed = diff.side, set()
         for row in rows:
             before, after = (comparison.value(x, row, "time.mean") for x in comparison.sides)
-            if before > 0 and math.isnan(after) and diff.side.names[row]:
+            if not (before > 0 and math.isnan(after) and side.names[row]):
+                continue
+            # Nsight Compute gives a launch that failed no grid either.
+            timer, has_grid = side.summary.timer, side.table.columns["grid"][row] > 0
+            if timer is Timer.BENCHMARK or (timer is Timer.REPLAY and not has_grid):
                 failed.add(row)
+            else:
+                outcome.findings.append(Finding(WARN, row, "lost times", Reading(MISSING)))
         if failed:
-            yield f"{some_kernels(comparison, failed)} failed in {diff.side.label}; see the notes."
+            outcome.undecided.append(
+                f"{some_kernels(comparison, failed)} failed in {side.label}, leaving no time."
+            )
 
 
 def _drop_what_the_total_repeats(findings: list[Finding]) -> None:

@@ -3,13 +3,19 @@
 from dataclasses import replace
 
 from profcompare.diff import thresholds
-from profcompare.diff.results import UNSURE, Comparison, Judgement
-from profcompare.summary.timeline import STEP_TIME
+from profcompare.diff.results import UNSURE, WORSE, Comparison, Judgement
+from profcompare.summary.timeline import SPAN, STEP_TIME
 
 
-def has_steps(comparison: Comparison) -> bool:
-    """Whether the default rule on the step applies."""
-    return any(diff.elapsed and diff.elapsed.per_step for diff in comparison.diffs)
+def applies_by_default(comparison: Comparison, key: str) -> bool:
+    """The step, where there is one. Without, copies that made the whole capture longer."""
+    for elapsed in filter(None, (diff.elapsed for diff in comparison.diffs)):
+        if key == STEP_TIME:
+            return elapsed.per_step
+        span = elapsed.keys[SPAN]
+        is_material = elapsed.keys[key].rise > thresholds.SLICE_SHARE * span.before
+        return not elapsed.per_step and span.verdict == WORSE and is_material
+    return False
 
 
 def judgements(comparison: Comparison, key: str) -> list[Judgement]:

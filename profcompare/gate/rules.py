@@ -59,9 +59,9 @@ def _as_spelled(comparison: Comparison, metric: str) -> str:
 
 
 def _applies_by_default(comparison: Comparison, metric: str) -> bool:
-    """The default rules name the metrics of both vendors, and the step, which few runs have."""
+    """The default rules name the metrics of both vendors, and of timelines, which few runs have."""
     if metric in timeline.KEYS or not comparison.diffs:
-        return elapsed.has_steps(comparison)
+        return elapsed.applies_by_default(comparison, metric)
     families = built_in()[metric].formulas
     return any(side.table.formulas.family in families for side in comparison.sides)
 

@@ -21,23 +21,22 @@ class Limit:
     possible_occupancy: float = math.nan  # percent
     capped_by: str = ""  # the resource that keeps occupancy below 100%
     next_step: str = ""
-
-    @property
-    def is_saturated(self) -> bool:
-        """The unit is the limit."""
-        return self.bound not in ("", LATENCY) and bool(self.unit)
+    is_saturated: bool = False  # the unit is the limit
 
 
 def limit_of(profile: Profile) -> Limit:
     unit, resource = _busiest(profile), capping_resource(profile)
     bound = _bound(profile, unit)
+    # The bound can come from a unit that was not measured by itself.
+    is_saturated = bound not in ("", LATENCY) and profile.share(unit) >= _ABOUT_AS_BUSY * SATURATED
     return Limit(
         bound=bound,
         unit=_units()[unit]["name"] if unit else "",
         busy=100 * min(profile.share(unit), 1.0) if unit else math.nan,
         possible_occupancy=profile["occupancy.possible"],
         capped_by=resource,
-        next_step=_next_step(profile, unit if bound not in ("", LATENCY) else bound, resource),
+        next_step=_next_step(profile, unit if is_saturated else bound, resource),
+        is_saturated=is_saturated,
     )
 
 

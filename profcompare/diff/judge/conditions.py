@@ -9,7 +9,10 @@ from profcompare.diff.judge import tolerances
 from profcompare.diff.judge.figures import Figures
 from profcompare.diff.match.shapes import Matched
 from profcompare.metrics import hardware
+from profcompare.metrics.evaluate import column_name
 from profcompare.model.run import LAUNCH_FACTS, Array, Timer
+
+_MEASURED_CLOCK = "gpc__cycles_elapsed.avg.per_second"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -43,7 +46,10 @@ def _clock_ratios(matched: Matched) -> Array:
     def values(key: str) -> list[Array]:
         return [run.values[:, run.column[key]] for run in matched.runs]
 
-    before, after = values("gpu.clock")
+    # Without a measured clock, gpu.clock is the rated one, which says nothing of the run.
+    if not all(_MEASURED_CLOCK in run.summary.means for run in matched.runs):
+        return np.ones(len(matched.paired))
+    before, after = (run.columns[column_name(_MEASURED_CLOCK)] for run in matched.runs)
     differs = np.maximum(after / before, before / after) > 1 + thresholds.OTHER_CLOCK
     if "memory.bandwidth_percent" in matched.runs[0].formulas.metrics:
         differs &= ~(np.minimum(*values("memory.bandwidth_percent")) >= thresholds.MEMORY_BOUND)

@@ -1,16 +1,19 @@
 """Nsight Compute's binary reports, plain or compressed, through NVIDIA's own package."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from profcompare.model import counters
+from profcompare.model.note import Note
 from profcompare.model.run import Run
 from profcompare.readers.file import File
 from profcompare.readers.nvidia import ncu_code, ncu_metrics
 from profcompare.readers.reader import Offers, Options, Preference, Reader
 from profcompare.support.errors import InputError
+from profcompare.support.text import plural
 
 _PAYLOAD_SIZE, _NESTED = 5, 2  # a field of a block's header, and a protobuf wire type
 
@@ -25,7 +28,12 @@ def read(file: File, options: Options) -> Run:
         report = _report(actions)
         durations = report.metric("gpu__time_duration.sum")
         report.code = ncu_code.read(actions, durations, options.disassemble)
-    return ncu_metrics.make_run(report, file.path, "report", options)
+    run = ncu_metrics.make_run(report, file.path, "report", options)
+    failed = run.dispatches[run.dispatches.duration.isna() & ~(run.dispatches.grid > 0)]
+    if failed.empty:
+        return run
+    text = f"{plural(len(failed), 'launch')} failed under the profiler, leaving no grid or time."
+    return replace(run, notes=(Note(text, frozenset(failed.kernel)),))
 
 
 def _report(actions: list[Any]) -> ncu_metrics.Report:

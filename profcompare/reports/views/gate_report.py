@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from profcompare.diff.results import CHANGED, UNSURE
+from profcompare.diff.results import CHANGED, MISSING, UNSURE
 from profcompare.gate.outcome import PASS, Finding, Outcome
 from profcompare.gate.policy import FAIL, WARN
 from profcompare.metrics.selection import Line
@@ -20,6 +20,7 @@ from profcompare.support.text import plain, plural
 
 _MOST_FAILURES, _MOST_WARNINGS = 20, 10
 _NAME_WIDTH = 48
+_WITHOUT_A_LIMIT = {CHANGED: "launched in new shapes", MISSING: "not timed"}
 
 
 def headline(outcome: Outcome) -> str:
@@ -54,7 +55,7 @@ def statement(outcome: Outcome, finding: Finding, style: Style) -> str:
     """Both values, and the limit."""
     reading = finding.reading
     if not finding.limit:
-        what = "launched in new shapes" if reading.verdict == CHANGED else reading.verdict
+        what = _WITHOUT_A_LIMIT.get(reading.verdict, reading.verdict)
         return f"the {sentences.row_noun(outcome.comparison)} was {what}."
     metric = outcome.comparison.metrics[finding.metric]
     before, after = style.quantities([reading.before, reading.after], metric.unit)

@@ -235,7 +235,8 @@ def time_of_kernel(comparison: Comparison, diff: Diff, row: int, name: str) -> s
         return f"{name} is {amount}{' at the same clock' if judgement.in_cycles else ''}"
     within = " within noise" if verdict == NOISE else ""
     aside = ", warm-up aside" if judgement.without_warm_up else ""
-    return f"{name} takes the same time{within}{aside}"
+    where = " in the shapes that both runs have" if diff.unshared_calls[row] else ""
+    return f"{name} takes the same time{within}{where}{aside}"
 
 
 def _on_slices(slices: list[Slice]) -> str:

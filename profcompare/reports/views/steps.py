@@ -40,6 +40,7 @@ def is_telling(comparison: Comparison) -> bool:
     """Of kernels alone on one stream, a timeline adds only idle time that nothing explains."""
     tracks = [track for side in comparison.sides for track in side.tracks]
     has_more = any(x.steps or x.host or x.whole.communication for x in tracks)
+    has_more |= any(x.whole.copies > x.whole.compute for x in tracks)
     if not all(side.tracks for side in comparison.sides):
         return False
     return has_more or any(map(overlaps, comparison.sides))
@@ -56,9 +57,11 @@ def judgement(diff: Diff) -> Judgement | None:
 
 
 def headline(comparison: Comparison, diff: Diff) -> str:
-    """Nothing unless both runs have steps."""
-    if not (diff.elapsed and diff.elapsed.per_step):
+    """On the step. Without steps, on the whole capture if more than its kernels changed."""
+    if not diff.elapsed:
         return ""
+    if not diff.elapsed.per_step:
+        return _of_capture(comparison, diff.side, diff.elapsed)
     label, baseline, step = diff.side.label, comparison.sides[0].label, diff.elapsed.keys[STEP_TIME]
     if step.verdict in (NOISE, SAME):
         within = ", within noise" if step.verdict == NOISE else ""
@@ -69,6 +72,17 @@ def headline(comparison: Comparison, diff: Diff) -> str:
         doubt = "but the data cannot confirm that"
         return f"A step of {label} was {amount} than one of {baseline}{through}, {doubt}."
     return f"A step of {label} is {amount} than one of {baseline}{through}."
+
+
+def _of_capture(comparison: Comparison, side: Side, elapsed: Elapsed) -> str:
+    span = elapsed.keys[SPAN]
+    if not (span.is_confirmed and is_telling(comparison)) or _largest_part(elapsed) == "compute":
+        return ""
+    amount = f"{abs(span.percent):,.1f}% {'longer' if span.rise > 0 else 'shorter'}"
+    return (
+        f"From start to end, {side.label} is {amount} than {comparison.sides[0].label}, "
+        f"mostly through {TITLES[_largest_part(elapsed)]}."
+    )
 
 
 def _largest_part(elapsed: Elapsed) -> str:

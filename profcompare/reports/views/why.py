@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 
 from profcompare.diff.explain.limits import LATENCY, Limit
-from profcompare.diff.explain.ranking import Cause, Figure
+from profcompare.diff.explain.ranking import FURTHER_SHARE, Cause, Figure
 from profcompare.diff.results import UNSURE, Comparison, Diff, Side
 from profcompare.metrics.selection import Line
 from profcompare.reports import vocabulary
@@ -33,15 +33,24 @@ def in_full(comparison: Comparison, diff: Diff, row: int, style: Style) -> str:
     main = next((cause for cause in causes if not math.isnan(cause.share)), None)
     texts = []
     if main:
-        lead = "possible cause" if main.is_inferred else "likely cause"
+        lead = (
+            "possible cause" if main.is_inferred or main.share < FURTHER_SHARE else "likely cause"
+        )
         lead = f"If so, the {lead}" if judgement.verdict == UNSURE else capitalized(lead)
         texts += [f"{lead}: {words(comparison, main.words)}.", _evidence(comparison, main, style)]
     elif judgement.is_confirmed and all(x.summary.counter_names for x in comparison.sides):
         texts.append("No known cause fits the collected counters.")
     elif judgement.is_confirmed:
         texts.append("No known cause shows without counters; collect them to learn why.")
-    if others := [statement(comparison, cause, style) for cause in causes if cause is not main]:
-        texts.append(f"{'Also' if texts else 'What differs'}: {'; '.join(others)}.")
+    others = [cause for cause in causes if cause is not main]
+    clocks = [cause for cause in others if cause.key == "clock" and judgement.in_cycles]
+    parts = {
+        "Also" if texts else "What differs": [x for x in others if x not in clocks],
+        "Not counted in that": clocks,
+    }
+    for lead, told in parts.items():
+        if told:
+            texts.append(f"{lead}: {'; '.join(statement(comparison, x, style) for x in told)}.")
     return " ".join(filter(None, texts))
 
 
