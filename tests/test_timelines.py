@@ -473,3 +473,9 @@ def test_idle_time_that_moved_the_step_must_have_moved_most_steps(slow_steps, ve
     loads = [900] * slow_steps + [100] * (8 - slow_steps)
     result = profcompare.compare(*pair(capture([100] * 8), capture(loads)))
     assert row(result, "timeline.idle").verdict == verdict
+
+
+@pytest.mark.parametrize(("steps", "status"), [(3, "pass"), (2, "fail")])
+def test_doctor_asks_a_trace_for_steps_and_not_for_counters(steps, status):
+    text = flat(cli("doctor", "-p", traces.pytorch("t.json", training(steps))).stdout)
+    assert f"{status} steps" in text and "panels" not in text

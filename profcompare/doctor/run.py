@@ -14,6 +14,7 @@ from profcompare.metrics.values import Values
 from profcompare.model.note import Note
 from profcompare.model.system import System
 from profcompare.readers.repairs import is_about_zeros
+from profcompare.summary import timeline
 from profcompare.support.text import listing, plural
 
 _SLOW_LAUNCH = 3  # times the steady mean
@@ -26,11 +27,12 @@ def examine(comparison: Comparison) -> Checkup:
     run = side.table
     dispatches = plural(run.columns["calls"][TOTAL], "dispatch")
     work = f"{run.summary.producer}: {dispatches} of {plural(comparison.size, 'kernel')}"
+    has_steps = timeline.have_steps(side.tracks)  # then it is meant to have no counters
     checks = [
         Check("producer", PASS, work),
         _hardware(run.summary.system),
         *_zeros(comparison.notes),
-        *panels.examine(run),
+        *([_steps(side)] if has_steps else panels.examine(run)),
         _times(run),
         _confirmation(run),
         *_warm_up(run),
@@ -41,6 +43,8 @@ def examine(comparison: Comparison) -> Checkup:
     if all(check.status != FAIL for check in checks):
         conclusion = "This run makes a good baseline. Three runs a side resolve smaller changes."
         return Checkup(side.label, checks, conclusion)
+    if has_steps:
+        return Checkup(side.label, checks, "For a fuller profile, record three longer captures.")
     vendor = NVIDIA if run.summary.system.vendor == "NVIDIA" else AMD
     conclusion = "For a fuller profile, run this three times, each under a name of its own:"
     return Checkup(side.label, checks, conclusion, command=next(iter(vendor.profilers.values())))
@@ -55,6 +59,14 @@ def _hardware(system: System) -> Check:
     if system.vendor == "AMD":
         remedy = "Keep sysinfo.csv or agent_info.csv with the results, or use --specs-correction."
     return Check("hardware", CANNOT_TELL, "the files do not name the GPU", remedy)
+
+
+def _steps(side: Side) -> Check:
+    count = side.summary.timeline_values()[timeline.STEP_COUNT]
+    if count >= thresholds.ENOUGH_STEPS:
+        return Check("steps", PASS, plural(count, "step"))
+    detail = f"only {plural(count, 'step')}: changes in idle time will be unsure"
+    return Check("steps", FAIL, detail, f"Record at least {thresholds.ENOUGH_STEPS}.")
 
 
 def _zeros(notes: Sequence[Note]) -> Iterator[Check]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from profcompare.diff.explain.limits import LATENCY, Limit
 from profcompare.diff.explain.ranking import FURTHER_SHARE, Cause, Figure
-from profcompare.diff.results import UNSURE, Comparison, Diff, Side
+from profcompare.diff.results import UNSURE, Comparison, Diff, Judgement, Side
 from profcompare.metrics.selection import Line
 from profcompare.reports import vocabulary
 from profcompare.reports.style import Style
@@ -31,27 +31,34 @@ def in_full(comparison: Comparison, diff: Diff, row: int, style: Style) -> str:
     """The causes in sentences, with a figure and a size. They follow a sentence on the time."""
     causes, judgement = causes_of(diff, row), diff.judgements[row]
     main = next((cause for cause in causes if not math.isnan(cause.share)), None)
-    texts = []
-    if main:
-        lead = (
-            "possible cause" if main.is_inferred or main.share < FURTHER_SHARE else "likely cause"
-        )
-        lead = f"If so, the {lead}" if judgement.verdict == UNSURE else capitalized(lead)
-        texts += [f"{lead}: {words(comparison, main.words)}.", _evidence(comparison, main, style)]
-    elif judgement.is_confirmed and all(x.summary.counter_names for x in comparison.sides):
-        texts.append("No known cause fits the collected counters.")
-    elif judgement.is_confirmed:
-        texts.append("No known cause shows without counters; collect them to learn why.")
+    texts = _of_main_cause(comparison, main, judgement, style)
     others = [cause for cause in causes if cause is not main]
+    # A change that is told in cycles has the clock taken out.
     clocks = [cause for cause in others if cause.key == "clock" and judgement.in_cycles]
-    parts = {
-        "Also" if texts else "What differs": [x for x in others if x not in clocks],
-        "Not counted in that": clocks,
-    }
-    for lead, told in parts.items():
-        if told:
-            texts.append(f"{lead}: {'; '.join(statement(comparison, x, style) for x in told)}.")
+    others = [cause for cause in others if cause not in clocks]
+    texts.append(_statements("Also" if texts else "What differs", comparison, others, style))
+    texts.append(_statements("Not counted in that", comparison, clocks, style))
     return " ".join(filter(None, texts))
+
+
+def _of_main_cause(
+    comparison: Comparison, main: Cause | None, judgement: Judgement, style: Style
+) -> list[str]:
+    if main:
+        is_weak = main.is_inferred or main.share < FURTHER_SHARE
+        lead = "possible cause" if is_weak else "likely cause"
+        lead = f"If so, the {lead}" if judgement.verdict == UNSURE else capitalized(lead)
+        return [f"{lead}: {words(comparison, main.words)}.", _evidence(comparison, main, style)]
+    if not judgement.is_confirmed:
+        return []
+    if all(side.summary.counter_names for side in comparison.sides):
+        return ["No known cause fits the collected counters."]
+    return ["No known cause shows without counters; collect them to learn why."]
+
+
+def _statements(lead: str, comparison: Comparison, causes: list[Cause], style: Style) -> str:
+    told = "; ".join(statement(comparison, cause, style) for cause in causes)
+    return told and f"{lead}: {told}."
 
 
 def _evidence(comparison: Comparison, cause: Cause, style: Style) -> str:
