@@ -1,5 +1,6 @@
 """What the profilers print, as people keep it: amid other output, rounded, cut, or failed."""
 
+import json
 import math
 import re
 from pathlib import Path
@@ -327,3 +328,9 @@ def test_a_log_is_a_folders_run_only_if_nothing_else_is():
     assert load("out").producer == "nvprof summary"
     Path("out/run.csv").write_bytes((H100 / "vcopy_raw.csv").read_bytes())
     assert load("out").producer == "Nsight Compute (raw page)"
+
+
+def test_a_log_in_a_notebook_is_refused_as_such():
+    log = ncu_launch("gemm, Context 1, Stream 7", ("Duration", "usecond", "900"))
+    notebook = {"cells": [{"outputs": [{"text": log.splitlines(keepends=True)}]}]}
+    assert "a Jupyter notebook" in refusal("analyze", "-p", saved(json.dumps(notebook, indent=1)))

@@ -252,3 +252,18 @@ def test_k_for_each_run_names_the_run_that_lacks_its_kernel():
     first, second = runs(["gemm"], ["scan"])
     message = refusal("analyze", "-p", first, "-k", "gemm", "-p", second, "-k", "scam")
     assert "-k, in b: no kernel matches 'scam'; did you mean 'scan'?" in message
+
+
+def test_one_edit_in_every_name_pairs_them_all():
+    def names(folder):
+        return [f"{stage}__FILE_{folder}_model_jl" for stage in ("flux", "cloud", "wind")]
+
+    old, new = names("src"), names("mod_src")
+    assert pairs(compare(*runs(old, new))) == dict(zip(new, old, strict=True))
+    assert "added" in pairs(compare(*runs(old[:2], new[:2]))).values()
+
+
+def test_a_static_kernel_of_nvcc_is_known_by_its_function():
+    old, new = (f"__nv_static_30__17_tmpxft_{x}_6_main_cpp1_ii__Z4pushPf" for x in ("1a", "2b"))
+    result = compare(*runs([old, "other"], [new, "other"]))
+    assert pairs(result)[new] == old and "push #1 -> push #2" in str(result)

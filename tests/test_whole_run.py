@@ -408,3 +408,26 @@ def test_a_ceiling_is_on_the_plain_mean_whatever_the_mix_of_shapes():
     runs = recorded([small] * 30 + [large] * 10, [small] * 10 + [large] * 30, jitter=0)
     failures = check(*runs, {"rules": [{"metric": "time.mean", "max": "300us"}]}).failures
     assert list(failures.value) == [400_000]
+
+
+def summary(path, **kernels):
+    """Each kernel has its calls and its total time in ms."""
+    header = ("Name", "Calls", "TotalDurationNs")
+    rows = [(name, calls, ms * 10**6) for name, (calls, ms) in kernels.items()]
+    return write(path, [dict(zip(header, cells, strict=True)) for cells in rows])
+
+
+@pytest.mark.parametrize("calls", [2, 64])
+def test_in_a_summary_the_same_time_in_more_calls_is_no_longer_capture(calls):
+    whole, split = summary("a.csv", solve=(1, 200)), summary("b.csv", solve=(calls, 200))
+    assert check(whole, split).passed and check(split, whole).passed
+    assert row(compare(whole, split), "time.total").verdict not in ("better", "worse")
+    assert not check(whole, summary("c.csv", solve=(64, 2000))).passed
+    assert "per iteration" in str(compare(whole, summary("d.csv", solve=(calls, calls * 200))))
+
+
+def test_a_summary_does_not_say_which_kernel_replaced_which():
+    old = summary("a.csv", kept=(5, 10), sort=(10, 40), scan=(20, 10))
+    new = summary("b.csv", kept=(5, 10), gather=(30, 30), reduce=(40, 20))
+    (found,) = as_json("analyze", *paths(old, new))["comparisons"][0]["replacements"]
+    assert (sorted(found["old"]), sorted(found["new"])) == (["scan", "sort"], ["gather", "reduce"])

@@ -32,6 +32,8 @@ def judgements(comparison: Comparison, key: str) -> list[Judgement]:
 def why_undecided(comparison: Comparison) -> list[str]:
     """A step that looks far longer never passes."""
     for one in judgements(comparison, STEP_TIME):
+        if one.verdict == WORSE and one.percent > thresholds.NEVER_A_PASS:
+            break  # which is a failure already
         if one.verdict == UNSURE and one.percent > thresholds.NEVER_A_PASS:
             looks = f"A step looks {one.percent:.0f}% longer, and nothing can confirm that."
             return [f"{looks} {one.reason}"]

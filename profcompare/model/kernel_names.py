@@ -16,6 +16,8 @@ _QUALIFIER = re.compile(r"\(anonymous namespace\)::|<?unnamed>::|\b\w+::")
 _BRACKET = re.compile(r"[<>()]")
 _WORD = re.compile(r"\w+")
 _OF_RUNTIME = re.compile(r"__amd_rocclr_|mem(cpy|set)\d+(_post)?\b")
+# With relocatable device code, nvcc puts the name of its temporary file before a static kernel.
+_OF_STATIC_KERNEL = re.compile(r"__nv_static_\d+_\w*?_(?=_Z)")
 _DETAIL = re.compile(rf"{tags.IN_A_NAME}| \[(grid|workgroup) [^][]*\]$")
 
 
@@ -39,10 +41,15 @@ def with_detail(name: str, detail: str) -> str:
     return f"{name} [{detail}]" if detail else name
 
 
+def _readable(kernel: str) -> str:
+    prefix = _OF_STATIC_KERNEL.match(kernel)
+    return normalize(kernel[prefix.end() :]) if prefix else kernel
+
+
 @lru_cache(maxsize=1 << 16)
 def parts(name: str) -> tuple[str, str]:
     """The bare function name and its template arguments: `("gemm", "<128, half>")`."""
-    text = _QUALIFIER.sub("", _DETAIL.sub("", name)).removeprefix("void ")
+    text = _QUALIFIER.sub("", _readable(_DETAIL.sub("", name))).removeprefix("void ")
     opening = _BRACKET.search(text)
     if not opening or not opening.start():
         return text or name, ""
@@ -57,7 +64,13 @@ def parts(name: str) -> tuple[str, str]:
 def shorten(names: Iterable[str], width: int) -> dict[str, str]:
     """A display name for each name, of at most `width` characters and its detail. None repeats."""
     kernel_of = {name: _DETAIL.sub("", name) for name in names}
-    short = _shorten(kernel_of.values(), width)
+    alike = defaultdict(list)  # static kernels of two builds can read alike
+    for kernel in sorted(set(kernel_of.values())):
+        alike[_readable(kernel)].append(kernel)
+    short = {}
+    for readable, text in _shorten(alike, width).items():
+        for number, kernel in enumerate(alike[readable], 1):
+            short[kernel] = f"{text} #{number}" if len(alike[readable]) > 1 else text
     return {name: short[kernel] + name[len(kernel) :] for name, kernel in kernel_of.items()}
 
 

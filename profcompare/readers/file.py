@@ -16,6 +16,7 @@ MAX_LINE = 1 << 20  # also how far into a file its header may start
 MAX_EXPANSION = 250  # real counter files shrink by up to about 100 to 1
 _FREE_EXPANSION = 256 << 20
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5": "zstd"}  # by their first two bytes
+_NOTEBOOK = re.compile(rb'\s*\{\s*"(cells|nbformat)"\s*:')
 _LFS_POINTER = re.compile(rb"(\xef\xbb\xbf)?version https://git-lfs\.github\.com/spec/")
 
 
@@ -71,6 +72,10 @@ class File:
                 f"{self.path}: decompresses to more than the limit of {MAX_EXPANSION} times its "
                 "size; if it is a real profile, decompress it first"
             )
+
+    @property
+    def is_notebook(self) -> bool:
+        return bool(_NOTEBOOK.match(self.head))
 
     @property
     def is_lfs_pointer(self) -> bool:

@@ -23,6 +23,8 @@ def refusal(file: File) -> InputError:
 def _cause(file: File) -> str | None:
     if file.head.startswith(b"PK\x03\x04"):
         return "a workbook or a zip archive; export it first, with Save As CSV, or unpack it"
+    if file.is_notebook:
+        return "a Jupyter notebook; save the output of the profiler's cell as a text file"
     if databases.is_sqlite(file):
         return (
             "not a rocpd database, for it has no view 'kernels', nor one of rocprof v1 or "

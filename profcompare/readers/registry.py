@@ -60,6 +60,8 @@ READERS: tuple[Reader, ...] = (
 
 
 def reader_of(file: File, among: Sequence[Reader] = READERS) -> Reader | None:
+    if file.is_notebook:  # whose quoted lines would pass for a log
+        return None
     for reader in among:
         takes_folders = reader.members is not None
         if (takes_folders or not file.is_folder) and reader.recognises(file):

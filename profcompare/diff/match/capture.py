@@ -95,8 +95,13 @@ def _calls(summary: Summary) -> dict[str, float]:
 def _is_batched(old: Traits, new: Traits) -> bool:
     """The same work in fewer or more launches."""
     fewer, more = sorted((old.calls, new.calls))
-    same_work = old.work_items > 0 and math.isclose(old.work_items, new.work_items, rel_tol=0.1)
-    return same_work and more >= thresholds.BATCHING * fewer
+    if more < thresholds.BATCHING * fewer:
+        return False
+    if old.work_items and new.work_items:
+        return math.isclose(old.work_items, new.work_items, rel_tol=0.1)
+    # A summary has no grids. Its sign is that the more numerous calls are also much shorter.
+    of_fewer, of_more = (old, new) if old.calls < new.calls else (new, old)
+    return of_fewer.time_per_call >= thresholds.BATCHING * of_more.time_per_call
 
 
 def _follows(old: Traits, new: Traits, factor: float) -> bool:

@@ -4,10 +4,14 @@ Each function gives the family that a name belongs to, or nothing if it does not
 """
 
 import re
+from collections import Counter
+from collections.abc import Sequence, Set
 
 from profcompare.model.kernel_names import parts
 
 _LONGEST_STEM = 200
+_FEWEST_EDITED = 3  # names, for a word in them to be no coincidence
+_WORD = re.compile(r"[^\W_]+")
 _NUMBERED = re.compile(r"(triton_.*?|\w*fusion\w*?|wrapped_\w+?)(?:[._]+\d+)*")
 _BUILD_SPECIFIC = re.compile(
     r"""
@@ -68,3 +72,22 @@ def stems(name: str) -> list[str]:
     function = parts(name)[0][:_LONGEST_STEM]
     joints = re.finditer(r"(?<=\w{3})(_|(?<=[a-z])[A-Z\d])", function)
     return [function[: joint.start()] for joint in joints]
+
+
+def words_of_one_side(olds: Sequence[str], news: Sequence[str]) -> set[str]:
+    """Those that most names of one side have, and hardly any of the other."""
+    found = set()
+    for names, others in ((olds, news), (news, olds)):
+        elsewhere = _uses(others)
+        for word, count in _uses(names).items():
+            if count >= max(_FEWEST_EDITED, len(names) / 2, 10 * elsewhere[word]):
+                found.add(word)
+    return found
+
+
+def _uses(names: Sequence[str]) -> Counter[str]:
+    return Counter(word for name in names for word in set(_WORD.findall(name)))
+
+
+def without_words(name: str, words: Set[str]) -> str:
+    return " ".join(word for word in _WORD.findall(name) if word not in words)

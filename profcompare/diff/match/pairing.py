@@ -72,6 +72,7 @@ def pair(baseline: Candidates, run: Candidates, stated: dict[str, str]) -> Pairi
     for family in (likeness.without_signature, likeness.without_hashes, likeness.without_lines):
         pairs.by(_same_name(family), BY_SIMILAR_NAME)
     pairs.by(_same_name(likeness.without_constants), BY_SIMILAR_NAME)
+    pairs.by(_with_one_edit_throughout, BY_SIMILAR_NAME)
     # A launcher that serves many operations is no evidence that two of them are the same.
     launchers = set(map(likeness.function_alone, pairs.baseline_of))
     pairs.by(_same_name(likeness.function_alone, but=launchers), BY_SIMILAR_NAME)
@@ -236,6 +237,16 @@ def _same_name(
                 yield from _told_apart((olds, news), _CLUES)
 
     return step
+
+
+def _with_one_edit_throughout(singles: _Family) -> _Pairs:
+    """As when a namespace, a folder or a type changed in every name."""
+    edited = likeness.words_of_one_side(*([one.name for one in side] for side in singles))
+    if not edited:
+        return
+    for olds, news in _split(singles, lambda one: likeness.without_words(one.name, edited)):
+        if len(olds) == len(news) == 1 and olds[0].calls == news[0].calls:
+            yield olds[0], news[0]
 
 
 def _in_the_same_operator(singles: _Family) -> _Pairs:

@@ -1,6 +1,6 @@
 """Fusions, splits and batching: which kernels took over the work of which."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
@@ -12,6 +12,8 @@ from profcompare.model import tags
 from profcompare.model.kernel_names import is_of_runtime
 from profcompare.model.run import Array
 from profcompare.summary.summary import Summary
+
+_ALONE = "alone"
 
 
 @dataclass(frozen=True)
@@ -112,6 +114,12 @@ def _side_by_side(olds: list[_Chain], news: list[_Chain]) -> list[tuple[_Chain, 
     for new in news:
         for anchor in _anchors(new):
             waiting[anchor].append(new)
+    # Where several have no neighbours, as in a summary, nothing says which answers to which.
+    for side in (olds, news):
+        lone = Counter(chain.size for chain in side if not (chain.follows or chain.precedes))
+        for size, count in lone.items():
+            if count > 1:
+                waiting[_ALONE, size] = []
     pairs, taken = [], set()
     for old in olds:
         nearby = [new for anchor in _anchors(old) for new in waiting[anchor]]
@@ -123,7 +131,7 @@ def _side_by_side(olds: list[_Chain], news: list[_Chain]) -> list[tuple[_Chain, 
 
 def _anchors(chain: _Chain) -> list[tuple[str, Hashable]]:
     after: list[tuple[str, Hashable]] = [("after", row) for row in sorted(chain.follows)]
-    return after + [("before", row) for row in sorted(chain.precedes)] or [("alone", chain.size)]
+    return after + [("before", row) for row in sorted(chain.precedes)] or [(_ALONE, chain.size)]
 
 
 def _sharing_work(

@@ -18,6 +18,7 @@ class Traits:
     resources: tuple[float, ...]  # the most that a launch takes; -1 where it is not known
     first_launch: float  # its dispatch id
     time_share: float
+    time_per_call: float
     operators: frozenset[tuple[str, str]]  # those that launch it, with the shapes of their inputs
 
 
@@ -50,6 +51,7 @@ def traits_of(summary: Summary) -> dict[str, Traits]:
             resources=tuple(most[at]),
             first_launch=firsts[at],
             time_share=shares.iat[at],
+            time_per_call=sums.time.iat[at] / calls,
             operators=frozenset(operators.get(name, ())),
         )
     return traits
