@@ -73,6 +73,7 @@ class Bench:
     def run(self, command, checkout=None):
         """The cost of one command, from the start of its process to the end."""
         environment = os.environ | {"PYTHONPATH": str(checkout or self.given.checkout)}
+        environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package is compiled once
         with tempfile.TemporaryFile("w+") as errors:
             start = time.perf_counter()
             process = subprocess.Popen(

@@ -139,7 +139,7 @@ def _side(label: str, run: Values, ranking: list[str]) -> Side:
         label=label,
         table=run,
         repeats=run.summary.repeats,
-        limits=causes.limits(run),
+        limit=causes.limits(run),
         percent_of_peak=np.where(run.peaks > 0, 100 * run.values / run.peaks, np.nan),
         percent_of_time=100 * total / total[TOTAL],
         spread=spread(run.summary, run.summary.repeats),

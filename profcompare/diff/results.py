@@ -131,7 +131,7 @@ class Side:
     label: str
     table: Values
     repeats: int
-    limits: list[Limit]
+    limit: Callable[[int], Limit]  # of a row
     percent_of_peak: Array
     percent_of_time: Array
     spread: Spread | None

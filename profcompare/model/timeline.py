@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -72,6 +73,7 @@ def matching(names: pd.Series, test: Callable[[str], object]) -> NDArray[np.bool
     return passed[names.cat.codes.to_numpy()]
 
 
+@lru_cache(maxsize=1 << 16)
 def is_collective(kernel: str) -> bool:
     """Whether a kernel exchanges data with other GPUs, so that its time includes waiting."""
     if kernel.startswith("triton_"):  # named after the operators beside it as well

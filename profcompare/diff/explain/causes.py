@@ -1,7 +1,9 @@
 """From a comparison's tables to each kernel's causes and limit."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import compress
 
 import numpy as np
 
@@ -35,8 +37,9 @@ class Profiles:
         self.values = np.where(values > IMPOSSIBLE * _peaks(formulas, values), np.nan, values)
 
     def of(self, row: int, time: float = math.nan, without: Sequence[str] = ()) -> Profile:
-        known = np.flatnonzero(~np.isnan(self.values[row])).tolist()
-        values = {self.keys[at]: float(self.values[row, at]) for at in known}
+        is_known = ~np.isnan(self.values[row])
+        keys = compress(self.keys, is_known.tolist())
+        values = dict(zip(keys, self.values[row, is_known].tolist(), strict=True))
         for key in without:
             values.pop(key, None)
         return Profile(time=time, values=values, compute_units=self.compute_units)
@@ -52,11 +55,13 @@ def _peaks(formulas: Formulas, values: Array) -> Array:
     return peaks
 
 
-def limits(run: Values) -> list[Limit]:
-    if "limit.memory" not in run.formulas.metrics:
-        return [Limit()] * len(run.names)
-    profiles = Profiles(run.formulas, run.values)
-    return [limit_of(profiles.of(row)) for row in range(len(run.names))]
+def limits(run: Values) -> Callable[[int], Limit]:
+    """By row, and only on demand, since a report tells the limits of few kernels."""
+    return partial(_limit, Profiles(run.formulas, run.values))
+
+
+def _limit(profiles: Profiles, row: int) -> Limit:
+    return limit_of(profiles.of(row)) if "limit.memory" in profiles.keys else Limit()
 
 
 def explain(

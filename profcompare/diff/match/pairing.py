@@ -59,6 +59,8 @@ _Pairs = Iterator[tuple[_Single, _Single]]
 
 def pair(baseline: Candidates, run: Candidates, stated: dict[str, str]) -> Pairing:
     """The strongest evidence goes first, and each step sees only what is still single."""
+    if not stated and set(baseline.names) == set(run.names):
+        return Pairing(baseline_of={name: name for name in run.names}, how={})
     pairs = _Pairer(baseline, run)
     for new, old in stated.items():
         if new in run.names and old in baseline.names:

@@ -254,8 +254,8 @@ def describe_kernel(comparison: Comparison, diff: Diff, row: int) -> dict[str, A
         "causes": [why.statement(comparison, cause, Style()) for cause in causes],
         "cause_keys": [cause.key for cause in causes],
         "evidence": list(explanation.evidence) if explanation else [],
-        "baseline_bound": baseline.limits[row].bound or None,
-        "bound": diff.side.limits[row].bound or None,
+        "baseline_bound": baseline.limit(row).bound or None,
+        "bound": diff.side.limit(row).bound or None,
         "limit": why.limit(comparison, diff.side, row) or None,
         "notes": comparison.marks(row, comparison.time_key(row), (baseline, diff.side)),
     }

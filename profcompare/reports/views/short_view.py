@@ -186,7 +186,7 @@ def kernel_list(view: View, number: int, most: int) -> Iterator[Block]:
                     "time.mean",
                     [side],
                 ),
-                side.limits[row].bound,
+                side.limit(row).bound,
             ]
         )
     footer = ""

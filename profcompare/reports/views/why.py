@@ -124,7 +124,7 @@ def not_alike(comparison: Comparison, diff: Diff, short: Mapping[str, str]) -> l
 
 def limit(comparison: Comparison, side: Side, row: int) -> str:
     """What limits the kernel in this run, and what to try next."""
-    now, before = side.limits[row], comparison.sides[0].limits[row]
+    now, before = side.limit(row), comparison.sides[0].limit(row)
     when = ""
     if side is not comparison.sides[0] and before.bound:
         when = " still" if _limiter(before) == _limiter(now) else " now"
