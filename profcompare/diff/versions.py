@@ -41,12 +41,12 @@ def as_series(
         return whole
     renamed = _stated_names(runs, question)
     per_step = all(have_steps(side.tracks) for side in whole.sides)
-    column = "kernel" if _names_rows(whole, question) else "own_kernel"
+    names_rows = _names_rows(whole, question)
     versions = []
     for at, sides in enumerate(pairwise(whole.sides)):
         own = replace(
             question,
-            kernels=_chosen(sides, column, question),
+            kernels=_chosen(sides, names_rows, question),
             pairs=_pairs(renamed[at], renamed[at + 1]),
             notes=(),
         )
@@ -71,14 +71,14 @@ def _names_rows(whole: Comparison, question: Question) -> bool:
     )
 
 
-def _chosen(sides: Sequence[Side], column: str, question: Question) -> list[list[str]]:
+def _chosen(sides: Sequence[Side], names_rows: bool, question: Question) -> list[list[str]]:
     """By name, since an index of -k counts in the first run."""
     if not question.kernels:
         return []
     chosen = []
     for side in sides:
-        groups = side.summary.groups
-        chosen.append(list(groups.get(column, groups.kernel).unique()))
+        names = side.summary.groups.kernel if names_rows else side.summary.own_kernels
+        chosen.append(list(names.unique()))
     return chosen if question.chooses_for_each_run else [[*chosen[0], *chosen[1]]]
 
 

@@ -16,6 +16,7 @@ from profcompare.pipeline.request import Request
 from profcompare.pipeline.tasks import Selected, Task, selected_run
 from profcompare.readers.companions import machine_files
 from profcompare.summary import timeline
+from profcompare.summary.summary import Summary
 from profcompare.support.errors import InputError
 
 Versions = dict[Path, tuple[int, int, int]]  # inode, size and time of the last change
@@ -80,7 +81,7 @@ def _tables(run: Run, label: str, comparison: Comparison) -> Iterator[pd.DataFra
     keys = {name: key for name, key in keys.items() if key not in timeline.KEYS}
     columns = [comparison.column[metric] for metric in keys]
     side = next(side for side in comparison.sides if side.label == label)
-    chosen = np.flatnonzero(_in_rows(run, side.summary.groups, comparison))
+    chosen = np.flatnonzero(_in_rows(run, side.summary, comparison))
     for rows, values in per_dispatch(run, Formulas(comparison.metrics, run.system), chosen):
         ids = run.dispatches.iloc[rows][["kernel", "dispatch", "gpu", "rank"]]
         ids = ids.reset_index(drop=True).astype({"kernel": object})
@@ -89,10 +90,10 @@ def _tables(run: Run, label: str, comparison: Comparison) -> Iterator[pd.DataFra
         yield pd.concat([ids, metrics], axis=1)
 
 
-def _in_rows(run: Run, groups: pd.DataFrame, comparison: Comparison) -> pd.Series:
+def _in_rows(run: Run, summary: Summary, comparison: Comparison) -> pd.Series:
     """Whether each dispatch is among those compared, whatever --by made the rows."""
-    chosen = run.dispatches.kernel.isin(set(groups.get("own_kernel", groups.kernel)))
+    chosen = run.dispatches.kernel.isin(set(summary.own_kernels))
     launches = run.timeline.launches if run.timeline else None
     if comparison.rows_are_sums and launches is not None:
-        chosen &= launches[comparison.by].isin(set(groups.kernel))
+        chosen &= launches[comparison.by].isin(set(summary.groups.kernel))
     return chosen

@@ -72,8 +72,9 @@ def comparison(
     sides: dict[str, list[Summary]] = {}
     for one, summary in zip(request.inputs, summaries(request), strict=True):
         sides.setdefault(one.label, []).append(summary)
-    for label in sides if only_repeats else ():
-        require_repeats(label, sides[label])
+    if only_repeats:
+        for label, repeats in sides.items():
+            require_repeats(label, repeats)
     if len(request.ids.get("dispatch", ())) == 1:
         notes += _numbering_notes(sides)
     question = Question(

@@ -33,8 +33,9 @@ class Update:
 
 def apply(path: Path, request: Request, tags: Mapping[str, object], everything: bool) -> Update:
     if path.exists():
-        request = with_selection(request, file.selection_of(path))
-        update = _update(path, file.load(path), snapshot_of(request, tags, everything))
+        stored = file.load(path)
+        request = with_selection(request, file.selection_of(path, stored))
+        update = _update(path, stored, snapshot_of(request, tags, everything))
     else:
         content = snapshot_of(request, tags, everything)
         update = Update(content=content, whole_because="there was none")

@@ -78,6 +78,11 @@ class Summary:
         return int(self.repeat.max(initial=0)) + 1
 
     @property
+    def own_kernels(self) -> pd.Series:
+        """Each group's kernel, also where --by has put another name in its place."""
+        return self.groups.get("own_kernel", self.groups.kernel)
+
+    @property
     def counter_names(self) -> list[str]:
         return list(self.means.columns[self.means.columns.get_loc("duration") + 1 :])
 

@@ -99,7 +99,7 @@ def _agrees(net: Judgement, plain: Judgement) -> bool:
 
 
 def collective_groups(summary: Summary) -> Array:
-    kernels = summary.groups.get("own_kernel", summary.groups.kernel)
+    kernels = summary.own_kernels
     return kernels.isin(list(filter(is_collective, kernels.unique()))).to_numpy()
 
 

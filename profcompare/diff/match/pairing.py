@@ -59,16 +59,24 @@ _Pairs = Iterator[tuple[_Single, _Single]]
 
 def pair(baseline: Candidates, run: Candidates, stated: dict[str, str]) -> Pairing:
     """The strongest evidence goes first, and each step sees only what is still single."""
-    if not stated and set(baseline.names) == set(run.names):
-        return Pairing(baseline_of={name: name for name in run.names}, how={})
     pairs = _Pairer(baseline, run)
     for new, old in stated.items():
         if new in run.names and old in baseline.names:
             pairs.add(old, new, BY_OPTION)
     renumbered = _renumbered_families(baseline.names, run.names)
-    pairs.by_equal_names(but=lambda name: likeness.without_number(name) in renumbered)
+
+    def is_renumbered(name: str) -> bool:
+        return bool(renumbered) and likeness.without_number(name) in renumbered
+
+    pairs.by_equal_names(but=is_renumbered)
     pairs.by(_renumbered, _BY_RENUMBERING)
     pairs.by_equal_names()
+    if pairs.has_singles:
+        _guess(pairs)
+    return Pairing(baseline_of=pairs.baseline_of, how=pairs.how)
+
+
+def _guess(pairs: "_Pairer") -> None:
     pairs.across_new_axes()
     pairs.if_alone()
     for family in (likeness.without_signature, likeness.without_hashes, likeness.without_lines):
@@ -83,7 +91,6 @@ def pair(baseline: Candidates, run: Candidates, stated: dict[str, str]) -> Pairi
     pairs.by(_other_library_gemm, _BY_LIBRARY)
     pairs.by(_with_a_suffix, BY_SIMILAR_NAME)
     pairs.by(_in_the_same_place, _BY_PLACE)
-    return Pairing(baseline_of=pairs.baseline_of, how=pairs.how)
 
 
 class _Pairer:
@@ -92,6 +99,11 @@ class _Pairer:
         self._old, self._new = set(baseline.names), set(run.names)  # those that are still single
         self.baseline_of: dict[str, str] = {}
         self.how: dict[str, str] = {}
+
+    @property
+    def has_singles(self) -> bool:
+        """In both runs, so that there is something left to pair."""
+        return bool(self._old and self._new)
 
     def add(self, old: str, new: str, how: str) -> None:
         self._old.remove(old)
@@ -124,7 +136,7 @@ class _Pairer:
             self.add(old, new, how)
 
     def by(self, step: Callable[[_Family], _Pairs], how: str) -> None:
-        if not (self._old and self._new):
+        if not self.has_singles:
             return
         old_names = {old: old for old in self.baseline_of.values()}
         olds = _singles(self._baseline, self._old, old_names, 1)
@@ -244,15 +256,17 @@ def _same_name(
 def _with_one_edit_throughout(singles: _Family) -> _Pairs:
     """As when a namespace, a folder or a type changed in every name."""
     edited = likeness.words_of_one_side(*([one.name for one in side] for side in singles))
-    if not edited:
-        return
-    for olds, news in _split(singles, lambda one: likeness.without_words(one.name, edited)):
-        if len(olds) == len(news) == 1 and olds[0].calls == news[0].calls:
-            yield olds[0], news[0]
+    if edited:
+        yield from _singled_out(singles, lambda one: likeness.without_words(one.name, edited))
 
 
 def _in_the_same_operator(singles: _Family) -> _Pairs:
-    for olds, news in _split(singles, lambda one: one.traits.operators or None):
+    return _singled_out(singles, lambda one: one.traits.operators or None)
+
+
+def _singled_out(singles: _Family, clue: _Clue) -> _Pairs:
+    """Those that alone agree on the clue, if their calls are equal too."""
+    for olds, news in _split(singles, clue):
         if len(olds) == len(news) == 1 and olds[0].calls == news[0].calls:
             yield olds[0], news[0]
 

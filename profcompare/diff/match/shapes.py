@@ -50,8 +50,7 @@ class Matched:
     @cached_property
     def factors(self) -> Array:
         """For each group of the second run, how much longer its capture is."""
-        groups = self.runs[1].summary.groups
-        kernels = groups.get("own_kernel", groups.kernel)
+        kernels = self.runs[1].summary.own_kernels
         return np.array(list(map(self.capture.factor_of, kernels)))
 
     def resolution(self, fact: str) -> float:

@@ -45,10 +45,11 @@ def by_shared_axes(*runs: Sequence[str]) -> list[dict[Hashable, list[str]]]:
 def without_counterpart(matched: Matched, are_benchmarks: bool) -> Array:
     """By row: one run measured it, and the other has nothing of its size to set against it."""
     names = [run.names[:-1] for run in matched.runs]
-    sizes = [tags.size_of(new or old or "") for old, new in zip(*names, strict=True)]
-    lone = np.zeros(len(sizes), dtype=bool)
-    if not (are_benchmarks or all(sizes)):
+    kernels = [new or old or "" for old, new in zip(*names, strict=True)]
+    lone = np.zeros(len(kernels), dtype=bool)
+    if not (are_benchmarks or all(map(tags.size_of, kernels))):
         return lone
+    sizes = list(map(tags.size_of, kernels))
     # A program's new kernel is part of its time. A new benchmark counts only if one has gone.
     rows = np.flatnonzero(~matched.paired[:-1]) if are_benchmarks else range(len(sizes))
     old, new = ({sizes[row] for row in rows if side[row] is not None} for side in names)

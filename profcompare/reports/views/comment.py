@@ -156,12 +156,12 @@ def _confirmed(outcome: Outcome, view: View, diff: Diff) -> Iterator[_Line]:
 
 
 def _of_time(view: View, row: int, judgement: Judgement, cause: str) -> _Line:
-    before, after = view.style.quantities([judgement.before, judgement.after], "ns")
+    before, after, change = sentences.figures(judgement, view.style)
     return _Line(
         row=row,
         before=before,
         after=after,
-        change=view.style.change(judgement.percent, judgement.before, judgement.after),
+        change=change,
         verdict=judgement.verdict,
         cause=cause,
     )

@@ -74,14 +74,9 @@ def _priority(view: View, diff: Diff, row: int) -> int:
 
 
 def _of_kernel(view: View, diff: Diff, row: int) -> list[str]:
-    sides = (view.comparison.sides[0], diff.side)
-    calls = [side.table.columns["calls"][row] for side in sides]
-    means = [view.comparison.value(side, row, "time.mean") for side in sides]
-    shown = zip(calls, view.style.quantities(means, "ns"), strict=True)
     return [
         view.name(row, diff),
-        " -> ".join(dict.fromkeys(f"{round(n, 1):,.10g}" for n in calls if not math.isnan(n))),
-        *("-" if math.isnan(n) else text for n, text in shown),
+        *view.calls_and_times(diff, row, "time.mean"),
         *view.change_in_time(diff, row),
         sentences.interval(diff, row),
         view.style.signed_time(diff.rises[row]),
@@ -89,7 +84,5 @@ def _of_kernel(view: View, diff: Diff, row: int) -> list[str]:
 
 
 def _of_slice(view: View, one: Slice) -> list[str]:
-    judgement = one.judgement
-    times = view.style.quantities([judgement.before, judgement.after], "ns")
-    change = view.style.change(judgement.percent, judgement.before, judgement.after)
-    return [f"- on {one.name}", "", *times, change, judgement.verdict, "", ""]
+    figures = sentences.figures(one.judgement, view.style)
+    return [f"- on {one.name}", "", *figures, one.judgement.verdict, "", ""]

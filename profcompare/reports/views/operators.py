@@ -135,28 +135,15 @@ def _lines(
 
 
 def _of_row(view: View, diff: Diff, row: int) -> list[str]:
-    sides = (view.comparison.sides[0], diff.side)
-    calls = [side.table.columns["calls"][row] for side in sides]
-    totals = [view.comparison.value(side, row, "time.total") for side in sides]
-    shown = zip(calls, view.style.quantities(totals, "ns"), strict=True)
     return [
         view.name(row, diff),
-        " -> ".join(dict.fromkeys(f"{round(n, 1):,.10g}" for n in calls if not math.isnan(n))),
-        *("-" if math.isnan(n) else text for n, text in shown),
+        *view.calls_and_times(diff, row, "time.total"),
         *view.change_in_time(diff, row),
         view.style.signed_time(diff.rises[row]),
     ]
 
 
 def _of_inputs(view: View, one: Slice) -> list[str]:
-    style, time = view.style, one.judgement
-    times = style.quantities([time.before, time.after], "ns")
-    change = style.change(time.percent, time.before, time.after)
-    return [
-        f"- {clip(one.name, 36)}",
-        "",
-        *times,
-        change,
-        time.verdict,
-        style.signed_time(time.rise),
-    ]
+    time = one.judgement
+    figures, rise = sentences.figures(time, view.style), view.style.signed_time(time.rise)
+    return [f"- {clip(one.name, 36)}", "", *figures, time.verdict, rise]

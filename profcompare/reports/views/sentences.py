@@ -74,6 +74,12 @@ def percent_of(comparison: Comparison, diff: Diff, row: int) -> float:
     return judgement.percent if differs else plain
 
 
+def figures(judgement: Judgement, style: Style) -> list[str]:
+    """The times that were judged, and their change."""
+    times = style.quantities([judgement.before, judgement.after], "ns")
+    return [*times, style.change(judgement.percent, judgement.before, judgement.after)]
+
+
 def by(percent: float) -> str:
     direction = "slower" if percent > 0 else "faster"
     if percent >= 150 or -100 < percent <= -60:
@@ -189,8 +195,7 @@ def replacement(
 def _times(judgement: Judgement, style: Style) -> str:
     if judgement.verdict == MISSING:
         return "their times are not known"
-    before, after = style.quantities([judgement.before, judgement.after], "ns")
-    change = style.change(judgement.percent, judgement.before, judgement.after)
+    before, after, change = figures(judgement, style)
     return f"{before} -> {after} in all ({change}, {judgement.verdict})"
 
 

@@ -63,6 +63,17 @@ class View:
         key, sides = self.comparison.metrics[name].key, (self.comparison.sides[0], diff.side)
         return [percent, self.marked(diff.verdicts[row, at], row, key, sides)]
 
+    def calls_and_times(self, diff: Diff, row: int, key: str) -> list[str]:
+        """The calls in one cell, and then each side's time; a dash where it lacks the row."""
+        sides = (self.comparison.sides[0], diff.side)
+        calls = [side.table.columns["calls"][row] for side in sides]
+        times = [self.comparison.value(side, row, key) for side in sides]
+        shown = zip(calls, self.style.quantities(times, "ns"), strict=True)
+        return [
+            " -> ".join(dict.fromkeys(f"{round(n, 1):,.10g}" for n in calls if not np.isnan(n))),
+            *("-" if np.isnan(n) else text for n, text in shown),
+        ]
+
     def change_in_time(self, diff: Diff, row: int) -> list[str]:
         """Of a kernel's mean or the run's total, as the verdict has it if it was rescaled."""
         judgement, key = diff.judgements[row], self.comparison.time_key(row)

@@ -51,10 +51,10 @@ def damaged(path: Path, error: Exception) -> InputError:
 DAMAGE = (KeyError, IndexError, TypeError, ValueError, AttributeError, OverflowError)
 
 
-def selection_of(path: Path) -> dict[str, list[str]]:
+def selection_of(path: Path, content: Content) -> dict[str, list[str]]:
     """The -k, -d, --gpu-id and --rank with which it was made, by the column that each chooses."""
     try:
-        stored = load(path).get("selection", {})
+        stored = content.get("selection", {})
         return {column: [str(word) for word in words] for column, words in stored.items()}
     except DAMAGE as error:
         raise damaged(path, error) from None
